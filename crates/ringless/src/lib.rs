@@ -1,0 +1,1 @@
+//! Quantum-secure key exchange from lattices.
