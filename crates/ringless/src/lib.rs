@@ -1,1 +1,71 @@
-//! Quantum-secure key exchange from lattices.
+//! Quantum-secure key exchange from lattices: FrodoKEM, and the Frodo, NewHope and BCNS exchanges.
+//!
+//! ```
+//! use ringless::{Algorithm, PrivateKey, PublicKey};
+//!
+//! // Alice makes a key pair, and sends the public key.
+//! let key = PrivateKey::generate(Algorithm::FRODOKEM_976_AES)?;
+//! let sent = key.public_key().as_bytes();
+//!
+//! // Bob makes a secret, and sends the ciphertext.
+//! let public = PublicKey::from_bytes(Algorithm::FRODOKEM_976_AES, sent)?;
+//! let (secret, ciphertext) = public.encapsulate()?;
+//!
+//! assert_eq!(key.decapsulate(&ciphertext)?, secret);
+//! # Ok::<(), ringless::Error>(())
+//! ```
+//!
+//! A [`PrivateKey`] is FrodoKEM's, and can be reused and stored. An [`EphemeralSecret`] opens one
+//! message, and works for every [`Algorithm`]. Neither says who the other side is: for that, and
+//! for hybrids with elliptic curves, see `ringless-tls`.
+//!
+//! No branch, address or division depends on a secret, and secrets are wiped after use. In an
+//! optimised build, an operation on a named algorithm takes at most 24 KiB of stack and 192 KiB of
+//! heap, unless its matrix is kept.
+//!
+//! Without the default feature `std`, the crate needs only `alloc`, and the caller supplies the
+//! generator.
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod algorithm;
+mod arch;
+mod bcns;
+mod bits;
+#[cfg(feature = "std")]
+mod cached;
+mod catalogue;
+mod ephemeral;
+mod error;
+mod frodo;
+mod keccak;
+pub mod names;
+mod newhope;
+mod ntt;
+mod private_key;
+mod public_key;
+mod random;
+mod secret;
+mod sponge;
+#[cfg(test)]
+mod tests;
+
+pub use algorithm::{Algorithm, Scheme, Security};
+pub use arch::Backend;
+#[cfg(feature = "std")]
+pub use cached::CachedParameter;
+pub use ephemeral::EphemeralSecret;
+pub use error::{Error, Item};
+pub use frodo::exchange::Trial;
+pub use frodo::noise::NoiseTable;
+pub use frodo::parameters::{FrodoKemParameters, FrodoParameters};
+pub use frodo::source::Expansion;
+pub use newhope::NewHopeRevision;
+pub use private_key::PrivateKey;
+pub use public_key::PublicKey;
+pub use rand_core;
+pub use secret::{SecretBytes, SharedSecret};

@@ -1,0 +1,185 @@
+//! AVX-512 with VAES and VNNI (Ice Lake, Zen 4).
+
+use core::arch::{asm, x86_64::*};
+
+use bytemuck::cast;
+
+use super::{AesRounds, Lanes, Simd, enter, intrinsics};
+
+cpufeatures::new!(
+    has_avx512,
+    "avx512f",
+    "avx512bw",
+    "avx512dq",
+    "avx512vl",
+    "avx512vnni",
+    "vaes",
+    "bmi1",
+    "bmi2"
+);
+
+/// Truth tables for `vpternlogq`.
+const XOR3: i32 = 0x96;
+const CHI: i32 = 0xd2;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Avx512(());
+
+/// The same instructions on 128 bits, where Intel's cores have a third port for them.
+#[derive(Clone, Copy)]
+struct TwoLanes(Avx512);
+
+impl Avx512 {
+    pub(super) fn detect() -> Option<Self> {
+        has_avx512::get().then_some(Self(()))
+    }
+}
+
+impl Simd for Avx512 {
+    type Words = __m512i;
+    const REGISTERS: usize = 32;
+
+    #[inline(always)]
+    fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {
+        enter!("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,vaes,bmi1,bmi2", self, kernel)
+    }
+
+    #[inline(always)]
+    fn clear_registers(self) {
+        // SAFETY: the token proves AVX-512, and the System V ABI clobbers every vector register.
+        unsafe {
+            asm!(
+                "vzeroall",
+                ".irp r, 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+                r"vpxord zmm\r, zmm\r, zmm\r",
+                ".endr",
+                clobber_abi("sysv64"),
+                options(nomem, nostack),
+            );
+        }
+    }
+
+    /// All 25 lanes stay in registers, which integer code cannot match.
+    fn lanes_for_one(self) -> impl Lanes {
+        TwoLanes(self)
+    }
+
+    fn lanes_for_two(self) -> Option<impl Lanes> {
+        Some(TwoLanes(self))
+    }
+
+    fn aes(self) -> Option<impl AesRounds<__m512i>> {
+        Some(self)
+    }
+
+    intrinsics! {
+        fn splat_pair(self, pair: &[u16; 2]) -> __m512i {
+            _mm512_set1_epi32(cast(*pair))
+        }
+
+        fn add(self, a: __m512i, b: __m512i) -> __m512i {
+            _mm512_add_epi16(a, b)
+        }
+
+        fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+            [_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b)]
+        }
+
+        // A pair holds its sum in its low word.
+        fn mul_add(self, sums: __m512i, a: __m512i, b: __m512i) -> __m512i {
+            _mm512_dpwssd_epi32(sums, a, b)
+        }
+
+        fn narrow(self, low: __m512i, high: __m512i) -> __m512i {
+            let mask = _mm512_set1_epi32(0xffff);
+            _mm512_packus_epi32(_mm512_and_si512(low, mask), _mm512_and_si512(high, mask))
+        }
+
+        // Three perfect shuffles transpose 8×8 values.
+        fn untangle(self, lanes: &[__m512i], rows: &mut [__m512i]) -> () {
+            let low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
+            let high = _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15);
+            let mut x = [lanes[0]; 8];
+            x.copy_from_slice(&lanes[..8]);
+            for _ in 0..3 {
+                let before = x;
+                for i in 0..4 {
+                    x[2 * i] = _mm512_permutex2var_epi64(before[i], low, before[i + 4]);
+                    x[2 * i + 1] = _mm512_permutex2var_epi64(before[i], high, before[i + 4]);
+                }
+            }
+            rows[..8].copy_from_slice(&x);
+        }
+    }
+}
+
+/// The Keccak operations at one vector width.
+macro_rules! lanes {
+    ($token:ty, $lane:ty, $splat:ident, $xor:ident, $logic:ident, $rotate:ident) => {
+        impl Lanes for $token {
+            type Lane = $lane;
+
+            #[inline(always)]
+            fn join(self, values: [u64; 2]) -> $lane {
+                cast([values; size_of::<$lane>() / 16])
+            }
+
+            #[inline(always)]
+            fn split(self, lane: $lane) -> [u64; 2] {
+                cast::<_, [[u64; 2]; size_of::<$lane>() / 16]>(lane)[0]
+            }
+
+            intrinsics! {
+                fn splat(self, value: u64) -> $lane {
+                    $splat(value as i64)
+                }
+
+                fn xor(self, a: $lane, b: $lane) -> $lane {
+                    $xor(a, b)
+                }
+
+                fn xor3(self, a: $lane, b: $lane, c: $lane) -> $lane {
+                    $logic::<XOR3>(a, b, c)
+                }
+
+                fn chi(self, a: $lane, b: $lane, c: $lane) -> $lane {
+                    $logic::<CHI>(a, b, c)
+                }
+
+                fn rotate_left(self, a: $lane, bits: u32) -> $lane {
+                    $rotate(a, self.splat(bits.into()))
+                }
+            }
+        }
+    };
+}
+
+lanes!(
+    Avx512,
+    __m512i,
+    _mm512_set1_epi64,
+    _mm512_xor_si512,
+    _mm512_ternarylogic_epi64,
+    _mm512_rolv_epi64
+);
+lanes!(TwoLanes, __m128i, _mm_set1_epi64x, _mm_xor_si128, _mm_ternarylogic_epi64, _mm_rolv_epi64);
+
+impl AesRounds<__m512i> for Avx512 {
+    intrinsics! {
+        fn splat_block(self, block: &[u16; 8]) -> __m512i {
+            _mm512_broadcast_i32x4(cast(*block))
+        }
+
+        fn add_key(self, state: __m512i, key: __m512i) -> __m512i {
+            _mm512_xor_si512(state, key)
+        }
+
+        fn round(self, state: __m512i, key: __m512i) -> __m512i {
+            _mm512_aesenc_epi128(state, key)
+        }
+
+        fn last_round(self, state: __m512i, key: __m512i) -> __m512i {
+            _mm512_aesenclast_epi128(state, key)
+        }
+    }
+}

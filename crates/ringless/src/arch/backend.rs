@@ -1,0 +1,129 @@
+//! Chooses a back end at run time.
+
+use core::fmt;
+
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+use super::neon::Neon;
+use super::{Simd, portable::Portable};
+#[cfg(target_arch = "x86_64")]
+use super::{avx2::Avx2, avx512::Avx512};
+use crate::Error;
+
+/// The most stack that an operation's secrets can reach in an optimised build.
+const STACK_TO_WIPE: usize = 16 * 1024;
+
+/// The instruction set that does the arithmetic. All give the same bytes.
+///
+/// The fastest one that the CPU has is used, unless the environment variable `RINGLESS_BACKEND`
+/// names another.
+#[derive(Clone, Copy)]
+pub struct Backend(pub(crate) Cpu);
+
+impl Backend {
+    pub(crate) const PORTABLE: Self = Self(Cpu::Portable(Portable));
+
+    /// The back end that operations use.
+    ///
+    /// # Errors
+    ///
+    /// `RINGLESS_BACKEND` names one that this CPU cannot run. Every operation then fails too.
+    pub fn selected() -> Result<Self, Error> {
+        #[cfg(feature = "std")]
+        {
+            static SELECTED: std::sync::OnceLock<Result<Backend, Error>> =
+                std::sync::OnceLock::new();
+            let from_environment = || {
+                let name = std::env::var_os("RINGLESS_BACKEND").unwrap_or_default();
+                Self::named(&name.to_string_lossy())
+            };
+            SELECTED.get_or_init(from_environment).clone()
+        }
+        #[cfg(not(feature = "std"))]
+        Self::named("")
+    }
+
+    /// The fastest back end of a family such as `avx2`, or of all if `name` is empty.
+    fn named(name: &str) -> Result<Self, Error> {
+        let matches = |backend: &Self| {
+            let family = backend.name().split('-').next().unwrap_or_default();
+            ["", family, backend.name()].iter().any(|known| known.eq_ignore_ascii_case(name.trim()))
+        };
+        Self::available().find(matches).ok_or_else(|| Error::UnavailableBackend(name.into()))
+    }
+
+    /// Runs one operation, then wipes what it left on the stack and in vector registers.
+    pub(crate) fn operate<T>(self, operation: impl FnOnce(Self) -> T) -> T {
+        #[inline(never)] // So that its frame lies in the part of the stack that is wiped.
+        fn in_own_frame<T>(backend: Backend, operation: impl FnOnce(Backend) -> T) -> T {
+            operation(backend)
+        }
+        let result = in_own_frame(self, operation);
+        dispatch!(self, |cpu| cpu.clear_registers());
+        zeroize::zeroize_stack::<STACK_TO_WIPE>();
+        result
+    }
+}
+
+impl fmt::Debug for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Declares this target's back ends, fastest first. `$d` is a dollar sign, for the inner macro.
+macro_rules! backends {
+    ($d:tt $($name:literal => $variant:ident($token:ty),)*) => {
+        #[derive(Clone, Copy)]
+        pub(crate) enum Cpu {
+            $($variant($token),)*
+        }
+
+        impl Backend {
+            /// Every back end that this CPU can run, fastest first.
+            pub fn available() -> impl Iterator<Item = Self> {
+                [$(<$token>::detect().map(Cpu::$variant)),*].into_iter().flatten().map(Self)
+            }
+
+            /// Its name, as `RINGLESS_BACKEND` takes it.
+            pub fn name(self) -> &'static str {
+                match self.0 {
+                    $(Cpu::$variant(_) => $name,)*
+                }
+            }
+        }
+
+        /// Compiles a kernel once for each back end, and runs the one given.
+        macro_rules! dispatch_to_backend {
+            ($d backend:expr, |$d cpu:pat_param| $d kernel:expr) => {
+                match $d backend.0 {
+                    $($crate::arch::Cpu::$variant(token) => {
+                        $crate::arch::Simd::run(token, #[inline(always)] |$d cpu| $d kernel)
+                    })*
+                }
+            };
+        }
+        pub(crate) use dispatch_to_backend as dispatch;
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+backends! { $
+    "avx512" => Avx512(Avx512),
+    "avx2" => Avx2(Avx2<true>),
+    "avx2-aesni" => Avx2AesNi(Avx2<false>),
+    "portable" => Portable(Portable),
+}
+
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+backends! { $
+    "neon" => Neon(Neon<true, true>),
+    "neon-aes" => NeonAes(Neon<true, false>),
+    "neon-sha3" => NeonSha3(Neon<false, true>),
+    "neon-basic" => NeonBasic(Neon<false, false>),
+    "portable" => Portable(Portable),
+}
+
+#[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
+backends! { $
+    "portable" => Portable(Portable),
+}

@@ -1,0 +1,103 @@
+//! Plain Rust for every CPU, shaped so that the compiler can use the baseline's vectors.
+
+use core::{array::from_fn, convert::Infallible};
+
+use super::{AesRounds, Lanes, Simd};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Portable;
+
+impl Portable {
+    pub(super) fn detect() -> Option<Self> {
+        Some(Self)
+    }
+}
+
+impl Simd for Portable {
+    type Words = [u16; 8];
+    const REGISTERS: usize = 16;
+
+    #[inline(never)]
+    fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {
+        kernel(self)
+    }
+
+    fn lanes_for_one(self) -> impl Lanes {
+        self
+    }
+
+    fn lanes_for_two(self) -> Option<impl Lanes> {
+        None::<Self>
+    }
+
+    fn aes(self) -> Option<impl AesRounds<[u16; 8]>> {
+        None::<Infallible>
+    }
+
+    #[inline(always)]
+    fn splat_pair(self, pair: &[u16; 2]) -> [u16; 8] {
+        bytemuck::cast([bytemuck::cast::<_, u32>(*pair); 4])
+    }
+
+    #[inline(always)]
+    fn add(self, a: [u16; 8], b: [u16; 8]) -> [u16; 8] {
+        from_fn(|i| a[i].wrapping_add(b[i]))
+    }
+
+    #[inline(always)]
+    fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
+        from_fn(|half| from_fn(|i| [a, b][i % 2][4 * half + i / 2]))
+    }
+
+    /// A pair holds its sum as two addends.
+    #[inline(always)]
+    fn mul_add(self, sums: [u16; 8], a: [u16; 8], b: [u16; 8]) -> [u16; 8] {
+        self.add(sums, from_fn(|i| a[i].wrapping_mul(b[i])))
+    }
+
+    #[inline(always)]
+    fn narrow(self, low: [u16; 8], high: [u16; 8]) -> [u16; 8] {
+        let both = [low, high];
+        let words = both.as_flattened();
+        from_fn(|i| words[2 * i].wrapping_add(words[2 * i + 1]))
+    }
+
+    #[inline(always)]
+    fn untangle(self, lanes: &[u64], rows: &mut [[u16; 8]]) {
+        rows[0] = from_fn(|i| (lanes[i / 4] >> (16 * (i % 4))) as u16);
+    }
+}
+
+impl Lanes for Portable {
+    type Lane = u64;
+
+    #[inline(always)]
+    fn splat(self, value: u64) -> u64 {
+        value
+    }
+
+    #[inline(always)]
+    fn join(self, values: [u64; 2]) -> u64 {
+        values[0] ^ values[1]
+    }
+
+    #[inline(always)]
+    fn split(self, lane: u64) -> [u64; 2] {
+        [lane; 2]
+    }
+
+    #[inline(always)]
+    fn xor(self, a: u64, b: u64) -> u64 {
+        a ^ b
+    }
+
+    #[inline(always)]
+    fn chi(self, a: u64, b: u64, c: u64) -> u64 {
+        a ^ (!b & c)
+    }
+
+    #[inline(always)]
+    fn rotate_left(self, a: u64, bits: u32) -> u64 {
+        a.rotate_left(bits)
+    }
+}

@@ -1,0 +1,178 @@
+//! Secrets that open one message.
+
+use core::fmt;
+
+use rand_core::TryCryptoRng;
+
+use crate::bcns::{self, Bcns, gaussian};
+use crate::frodo::exchange::{self, Frodo};
+use crate::frodo::matrix::Matrix;
+use crate::newhope::{self, NewHope};
+use crate::random::{Coins, draw};
+use crate::{
+    Algorithm, Backend, Error, FrodoParameters, Item, NewHopeRevision, PrivateKey, PublicKey,
+    Scheme, SharedSecret,
+};
+
+/// The secret for one exchange, in any algorithm. It cannot be cloned or stored.
+///
+/// ```
+/// use ringless::{Algorithm, EphemeralSecret};
+///
+/// let alice = EphemeralSecret::generate(Algorithm::NEWHOPE)?;
+/// let (bob_secret, reply) = alice.public_key().encapsulate()?;
+/// assert_eq!(alice.decapsulate(&reply)?, bob_secret);
+/// # Ok::<(), ringless::Error>(())
+/// ```
+///
+/// In the papers' exchanges, the answers to a few chosen replies reveal the secret. So decapsulation
+/// consumes it:
+///
+/// ```compile_fail,E0382
+/// # use ringless::{Algorithm, EphemeralSecret};
+/// let alice = EphemeralSecret::generate(Algorithm::NEWHOPE)?;
+/// let (_, reply) = alice.public_key().encapsulate()?;
+/// alice.decapsulate(&reply)?;
+/// alice.decapsulate(&reply)?;
+/// # Ok::<(), ringless::Error>(())
+/// ```
+///
+/// Frodo and BCNS give their key bits unhashed, as published: pass them through a KDF, as TLS does.
+pub struct EphemeralSecret(Inner);
+
+enum Inner {
+    Kem(PrivateKey),
+    Exchange(Secret, PublicKey),
+}
+
+enum Secret {
+    Frodo(FrodoParameters, Matrix),
+    NewHope(NewHopeRevision, newhope::Poly),
+    Bcns(bcns::Transformed),
+}
+
+/// The public parameter of one of the papers' exchanges: A, â or a.
+pub(crate) enum Parameter {
+    Frodo(FrodoParameters, exchange::Parameter),
+    NewHope(NewHopeRevision, newhope::Parameter),
+    Bcns(bcns::Transformed),
+}
+
+impl EphemeralSecret {
+    /// Makes a secret, and a fresh public parameter, from the system's randomness.
+    ///
+    /// # Errors
+    ///
+    /// The generator fails.
+    #[cfg(feature = "std")]
+    pub fn generate(algorithm: Algorithm) -> Result<Self, Error> {
+        Self::generate_with_rng(algorithm, &mut getrandom::SysRng)
+    }
+
+    /// The same from the caller's generator, which is asked once.
+    ///
+    /// # Errors
+    ///
+    /// The generator fails.
+    pub fn generate_with_rng<R: TryCryptoRng + ?Sized>(
+        algorithm: Algorithm,
+        rng: &mut R,
+    ) -> Result<Self, Error> {
+        let len = algorithm.seed_len().unwrap_or(Coins::KEY_LEN);
+        Backend::selected()?.operate(|backend| Self::expand(backend, algorithm, &draw(rng, len)?))
+    }
+
+    /// The message to send.
+    pub fn public_key(&self) -> &PublicKey {
+        match &self.0 {
+            Inner::Kem(key) => key.public_key(),
+            Inner::Exchange(_, public) => public,
+        }
+    }
+
+    /// Recovers the shared secret from the reply. An altered reply gives another secret.
+    ///
+    /// # Errors
+    ///
+    /// The length is wrong. To keep the secret then, call [`Algorithm::check_len`] first.
+    pub fn decapsulate(self, ciphertext: &[u8]) -> Result<SharedSecret, Error> {
+        self.public_key().algorithm.check_len(Item::Ciphertext, ciphertext.len())?;
+        Ok(Backend::selected()?.operate(|backend| self.decapsulate_on(backend, ciphertext)))
+    }
+
+    pub(crate) fn expand(
+        backend: Backend,
+        algorithm: Algorithm,
+        seed: &[u8],
+    ) -> Result<Self, Error> {
+        if !algorithm.is_one_time() {
+            return PrivateKey::expand(backend, algorithm, seed, false)
+                .map(|key| Self(Inner::Kem(key)));
+        }
+        let mut coins = Coins::new(seed);
+        let parameter = Parameter::new(backend, algorithm, &mut coins, false)?;
+        Ok(Self::under(backend, algorithm, &parameter, &mut coins))
+    }
+
+    pub(crate) fn under(
+        backend: Backend,
+        algorithm: Algorithm,
+        parameter: &Parameter,
+        coins: &mut Coins,
+    ) -> Self {
+        let (secret, message) = match parameter {
+            Parameter::Frodo(set, a) => {
+                let (s, message) = Frodo(backend, set).generate(a, coins);
+                (Secret::Frodo(*set, s), message)
+            }
+            Parameter::NewHope(revision, a) => {
+                let newhope = NewHope(backend, *revision);
+                let (s, message) =
+                    newhope.generate(a, core::array::from_fn(|_| newhope.noise(coins)));
+                (Secret::NewHope(*revision, s), message)
+            }
+            Parameter::Bcns(a) => {
+                let noise = core::array::from_fn(|_| gaussian::noise(backend, coins));
+                let (s, message) = Bcns(backend).generate(a, noise);
+                (Secret::Bcns(s), message)
+            }
+        };
+        Self(Inner::Exchange(secret, PublicKey::new(algorithm, message)))
+    }
+
+    pub(crate) fn decapsulate_on(self, backend: Backend, reply: &[u8]) -> SharedSecret {
+        match &self.0 {
+            Inner::Kem(key) => key.decapsulate_on(backend, reply),
+            Inner::Exchange(Secret::Frodo(set, s), _) => Frodo(backend, set).decapsulate(s, reply),
+            Inner::Exchange(Secret::NewHope(revision, s), _) => {
+                NewHope(backend, *revision).decapsulate(s, reply)
+            }
+            Inner::Exchange(Secret::Bcns(s), _) => Bcns(backend).decapsulate(s, reply),
+        }
+    }
+}
+
+impl Parameter {
+    /// Frodo's A is streamed unless `keep` is set.
+    pub(crate) fn new(
+        backend: Backend,
+        algorithm: Algorithm,
+        coins: &mut Coins,
+        keep: bool,
+    ) -> Result<Self, Error> {
+        Ok(match algorithm.scheme {
+            Scheme::FrodoKem(_) => return Err(Error::NotCacheable(algorithm.name)),
+            Scheme::Frodo(set) => Self::Frodo(set, Frodo(backend, &set).parameter(coins, keep)),
+            Scheme::NewHope(revision) => {
+                Self::NewHope(revision, NewHope(backend, revision).parameter(coins.array()))
+            }
+            Scheme::Bcns => Self::Bcns(Bcns(backend).parameter()),
+        })
+    }
+}
+
+impl fmt::Debug for EphemeralSecret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "EphemeralSecret({}, redacted)", self.public_key().algorithm)
+    }
+}

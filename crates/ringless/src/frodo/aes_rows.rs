@@ -1,0 +1,149 @@
+//! A from AES-128: the block `le16(i) ‖ le16(j) ‖ zeros` gives entries j to j + 7 of row i.
+//! Nothing here is secret.
+
+use aes::Aes128Enc;
+use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+
+use super::matrix::{BAND, Matrix, ROW_ALIGNMENT};
+use super::source::{Panel, Tile, arrange};
+use crate::arch::{AesRounds, Backend, Simd, dispatch};
+use crate::secret::Wiped;
+
+type Block = [u16; 8];
+
+/// For CPUs with AES instructions: eight rounds a block in place of ten.
+///
+/// The four bytes that vary land in four different columns in round 1, so they meet only in the
+/// linear part of round 2. With T for the first two rounds, T(i, j) = T(i, 0) ⊕ T(0, j) ⊕ T(0, 0).
+pub(super) struct AesTables {
+    round_keys: [Block; 11],
+    /// T(i, 0) ⊕ T(0, 0) for each row.
+    row_terms: Wiped<u16>,
+    /// T(0, j) for each block of a row.
+    column_terms: Wiped<u16>,
+}
+
+impl AesTables {
+    pub(super) fn new(backend: Backend, seed: &[u8; 16], n: usize) -> Option<Self> {
+        dispatch!(backend, |cpu| Some(Self::compute(cpu, cpu.aes()?, seed, n)))
+    }
+
+    #[inline(always)]
+    fn compute<S: Simd>(cpu: S, aes: impl AesRounds<S::Words>, seed: &[u8; 16], n: usize) -> Self {
+        let round_keys = expand_key(cpu, aes, seed);
+        let mut row_terms = Wiped::new(8 * n);
+        let mut column_terms = Wiped::new(n.next_multiple_of(ROW_ALIGNMENT));
+        for (i, block) in row_terms.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            block[0] = i as u16;
+        }
+        for (j, block) in column_terms.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            block[1] = 8 * j as u16;
+        }
+        for terms in [&mut row_terms, &mut column_terms] {
+            for state in cast_slice_mut::<_, S::Words>(terms) {
+                *state = aes.add_key(*state, aes.splat_block(&round_keys[0]));
+                *state = aes.round(*state, aes.splat_block(&round_keys[1]));
+                *state = aes.round(*state, aes.splat_block(&round_keys[2]));
+            }
+        }
+        let origin = aes.splat_block(&column_terms.as_chunks().0[0]);
+        for term in cast_slice_mut::<_, S::Words>(&mut row_terms) {
+            *term = aes.add_key(*term, origin);
+        }
+        Self { round_keys, row_terms, column_terms }
+    }
+
+    #[inline(always)]
+    pub(super) fn fill<S: Simd, const ZIPPED: bool>(
+        &self,
+        cpu: S,
+        panel: &Panel,
+        tiles: &mut [Tile<S>],
+    ) {
+        let aes = cpu.aes().expect("the tables were made with it");
+        let bands = &cast_slice::<_, [Block; BAND]>(&self.row_terms)[panel.bands.clone()];
+        let columns = &cast_slice::<_, S::Words>(&self.column_terms)[panel.vectors.clone()];
+        let mut keys = [S::Words::zeroed(); 8];
+        for (key, block) in keys.iter_mut().zip(&self.round_keys[3..]) {
+            *key = aes.splat_block(block);
+        }
+        // One loop, whichever way the panel is long.
+        let (mut v, mut band) = (0, 0);
+        for tile in tiles {
+            *tile = arrange::<S, ZIPPED>(cpu, encrypt_tile(aes, &keys, &bands[band], columns[v]));
+            band += 1;
+            if band == bands.len() {
+                (v, band) = (v + 1, 0);
+            }
+        }
+    }
+}
+
+/// Rounds 3 to 10.
+#[inline(always)]
+fn encrypt_tile<V: Copy, A: AesRounds<V>>(
+    aes: A,
+    keys: &[V; 8],
+    rows: &[Block; BAND],
+    column: V,
+) -> [V; BAND] {
+    let mut tile = [column; BAND];
+    for group in 0..BAND / A::STREAMS {
+        let streams = group * A::STREAMS..(group + 1) * A::STREAMS;
+        for i in streams.clone() {
+            tile[i] = aes.add_key(column, aes.splat_block(&rows[i]));
+        }
+        for key in &keys[..7] {
+            for i in streams.clone() {
+                tile[i] = aes.round(tile[i], *key);
+            }
+        }
+        for i in streams {
+            tile[i] = aes.last_round(tile[i], keys[7]);
+        }
+    }
+    tile
+}
+
+/// FIPS 197, section 5.2. Every back end with AES instructions is little-endian.
+#[inline(always)]
+fn expand_key<S: Simd>(cpu: S, aes: impl AesRounds<S::Words>, seed: &[u8; 16]) -> [Block; 11] {
+    let mut keys = [bytemuck::cast::<_, [u32; 4]>(*seed); 11];
+    for (round, constant) in [1, 2, 4, 8, 16, 32, 64, 128, 0x1b, 0x36].into_iter().enumerate() {
+        // With four equal columns ShiftRows does nothing, so a last round is SubWord.
+        let columns = cpu.splat_pair(&bytemuck::cast(keys[round][3]));
+        let substituted = [aes.last_round(columns, S::Words::zeroed())];
+        let mut word = cast_slice::<_, u32>(&substituted)[0].rotate_right(8) ^ constant;
+        keys[round + 1] = keys[round].map(|earlier| {
+            word ^= earlier;
+            word
+        });
+    }
+    bytemuck::cast(keys)
+}
+
+/// For other CPUs: whole blocks through the `aes` crate.
+pub(super) struct AesLibrary {
+    cipher: Aes128Enc,
+    band: Matrix,
+}
+
+impl AesLibrary {
+    pub(super) fn new(seed: &[u8; 16], n: usize) -> Self {
+        Self { cipher: Aes128Enc::new(seed.into()), band: Matrix::zero(BAND, n) }
+    }
+
+    pub(super) fn band(&mut self, band: usize) -> &Matrix {
+        for i in 0..BAND {
+            let row = self.band.row_mut(i);
+            let blocks = cast_slice_mut::<_, [u8; 16]>(row);
+            for (j, block) in blocks.iter_mut().enumerate() {
+                *block = ((band * BAND + i) as u128 | ((8 * j) as u128) << 16).to_le_bytes();
+            }
+            self.cipher.encrypt_blocks(Array::cast_slice_from_core_mut(blocks));
+            row.iter_mut().for_each(|word| *word = u16::from_le(*word));
+        }
+        &self.band
+    }
+}

@@ -1,0 +1,158 @@
+//! "Post-quantum key exchange – a new hope" (Alkim, Ducas, Pöppelmann, Schwabe; USENIX Security
+//! 2016), in its final form and that of 2015.
+
+pub(crate) mod encoding;
+pub(crate) mod reconcile;
+
+use alloc::vec::Vec;
+
+use crate::arch::{Backend, dispatch};
+use crate::ntt::{N, Ring};
+use crate::random::Coins;
+use crate::secret::{SharedSecret, Wiped};
+use crate::sponge::{SHA3_256, SHAKE128};
+
+pub(crate) const Q: i16 = 12289;
+pub(crate) const KEY_LEN: usize = 32;
+pub(crate) static RING: Ring<i16> = Ring::<i16>::new(Q as i64, 7);
+
+pub(crate) type Poly = Wiped<i16>;
+type Seed = [u8; 32];
+
+/// The revisions of NewHope. They do not interoperate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NewHopeRevision {
+    /// The authors' final code: ψ16, â from 16-bit values below 5q, and packed messages.
+    Final,
+    /// The paper of November 2015, corrected: ψ12, â from 14-bit values, and 16-bit words.
+    November2015,
+}
+
+impl NewHopeRevision {
+    /// The noise is ψ_k for this k: the ones in k random bits, less those in k more.
+    pub const fn binomial_k(self) -> u32 {
+        match self {
+            Self::Final => 16,
+            Self::November2015 => 12,
+        }
+    }
+}
+
+/// The seed and â.
+pub(crate) struct Parameter {
+    seed: Seed,
+    pub(crate) a_hat: Poly,
+}
+
+/// One revision on one back end.
+#[derive(Clone, Copy)]
+pub(crate) struct NewHope(pub(crate) Backend, pub(crate) NewHopeRevision);
+
+impl NewHope {
+    /// Parse, by rejection. Everything here is public.
+    pub(crate) fn parameter(self, seed: Seed) -> Parameter {
+        let (mask, bound) = match self.1 {
+            NewHopeRevision::Final => (0xffff, 5 * Q as u16),
+            NewHopeRevision::November2015 => (0x3fff, Q as u16),
+        };
+        let mut stream = SHAKE128.stream(self.0, &[&seed]);
+        let (mut accepted, mut count) = ([0u16; N + SHAKE128.rate / 2], 0);
+        let mut buffer = [0; 13 * SHAKE128.rate];
+        while count < N {
+            // Only blocks that are sure to be needed.
+            let bytes = &mut buffer[..(2 * (N - count)).next_multiple_of(SHAKE128.rate)];
+            stream.read(bytes);
+            for word in bytes.as_chunks().0 {
+                let value = u16::from_le_bytes(*word) & mask;
+                accepted[count] = value;
+                count += usize::from(value < bound);
+            }
+        }
+        let mut a_hat = Poly::new(N);
+        dispatch!(self.0, |_| for (entry, value) in a_hat.iter_mut().zip(&accepted) {
+            *entry = (value - Q as u16 * quotient(*value)) as i16;
+        });
+        Parameter { seed, a_hat }
+    }
+
+    /// A polynomial from ψ_k.
+    pub(crate) fn noise(self, coins: &mut Coins) -> Poly {
+        self.binomial(&coins.bytes(4 * N))
+    }
+
+    pub(crate) fn binomial(self, random: &[u8]) -> Poly {
+        let mask = u16::MAX >> (16 - self.1.binomial_k());
+        let ones = |bytes: &[u8; 2]| (u16::from_le_bytes(*bytes) & mask).count_ones() as i16;
+        let (plus, minus) = random.as_chunks().0.split_at(N);
+        let mut poly = Poly::new(N);
+        dispatch!(
+            self.0,
+            |_| for (x, (plus, minus)) in poly.iter_mut().zip(plus.iter().zip(minus)) {
+                *x = ones(plus) - ones(minus);
+            }
+        );
+        poly
+    }
+
+    /// Alice: ŝ, and the encoding of b̂ = â∘ŝ + ê with the seed.
+    pub(crate) fn generate(self, parameter: &Parameter, [s, e]: [Poly; 2]) -> (Poly, Vec<u8>) {
+        let (s_hat, b_hat) = self.share(&parameter.a_hat, s, e);
+        (s_hat, self.encode(&b_hat, &parameter.seed))
+    }
+
+    /// Bob: the key, and the encoding of û = â∘ŝ′ + ê′ with the hints for v = b·s′ + e″.
+    pub(crate) fn encapsulate(
+        self,
+        first: &[u8],
+        [s, e, e2]: [Poly; 3],
+        dither: &[u8; 32],
+    ) -> (SharedSecret, Vec<u8>) {
+        let (b_hat, seed) = self.decode(first);
+        let (s_hat, u_hat) = self.share(&self.parameter(seed).a_hat, s, e);
+        let mut v = RING.product(self.0, &b_hat, &s_hat);
+        dispatch!(self.0, |_| for (v, e) in v.iter_mut().zip(e2.iter()) {
+            *v = canonical(*v + e);
+        });
+        let hints = reconcile::help(self.0, &v, dither);
+        (self.key(&v, &hints), self.encode_reply(&u_hat, &hints))
+    }
+
+    /// Alice: the key from w = u·s.
+    pub(crate) fn decapsulate(self, s_hat: &Poly, reply: &[u8]) -> SharedSecret {
+        let (u_hat, hints) = self.decode_reply(reply);
+        let mut w = RING.product(self.0, &u_hat, s_hat);
+        dispatch!(self.0, |_| for w in w.iter_mut() {
+            *w = canonical(*w);
+        });
+        self.key(&w, &hints)
+    }
+
+    /// ŝ, scaled for products, and â∘ŝ + ê in 0..q.
+    fn share(self, a_hat: &[i16], mut s: Poly, mut e: Poly) -> (Poly, Poly) {
+        RING.forward_scaled(self.0, &mut s);
+        RING.forward(self.0, &mut e);
+        dispatch!(self.0, |_| for (e, (&a, &s)) in e.iter_mut().zip(a_hat.iter().zip(s.iter())) {
+            *e = canonical(RING.prime.reduce(*e) + RING.prime.mul(a, s));
+        });
+        (s, e)
+    }
+
+    fn key(self, x: &[i16], hints: &[u8; N]) -> SharedSecret {
+        let nu = reconcile::reconcile(self.0, x, hints);
+        SharedSecret::with(KEY_LEN, |key| SHA3_256.stream(self.0, &[&nu]).read(key))
+    }
+}
+
+/// x mod q, in 0..q.
+#[inline(always)]
+pub(crate) fn canonical(x: i16) -> i16 {
+    let x = RING.prime.reduce(x);
+    x + (x >> 15 & Q)
+}
+
+/// ⌊x/q⌋ for x below 5q, with no division.
+#[inline(always)]
+pub(crate) fn quotient(x: u16) -> u16 {
+    // 43687/2²⁹ is just under 1/q, and adding one makes up for that at the multiples of q.
+    (((u32::from(x + 1) * 43687) >> 16) as u16) >> 13
+}

@@ -1,0 +1,110 @@
+//! Memory that is wiped when dropped. It is on the heap, so that a move leaves no copy behind.
+
+use alloc::{boxed::Box, vec};
+use core::fmt;
+use core::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+use ctutils::{Choice, CtEq};
+
+/// The result of an exchange.
+pub type SharedSecret = SecretBytes;
+
+/// Bytes that are wiped when dropped, compared in constant time, and never printed.
+pub struct SecretBytes(Wiped<u8>);
+
+impl SecretBytes {
+    /// Copies `parts`, joined.
+    pub fn concat(parts: &[&[u8]]) -> Self {
+        let mut bytes = Wiped::new(parts.iter().map(|part| part.len()).sum());
+        let mut start = 0;
+        for part in parts {
+            bytes[start..][..part.len()].copy_from_slice(part);
+            start += part.len();
+        }
+        Self(bytes)
+    }
+
+    /// Makes `len` bytes in place: `fill` is given zeros.
+    pub fn with(len: usize, fill: impl FnOnce(&mut [u8])) -> Self {
+        let mut bytes = Wiped::new(len);
+        fill(&mut bytes);
+        Self(bytes)
+    }
+
+    /// The secret itself. Copies of it are the caller's to wipe.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl AsRef<[u8]> for SecretBytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Clone for SecretBytes {
+    fn clone(&self) -> Self {
+        Self::concat(&[&self.0])
+    }
+}
+
+impl PartialEq for SecretBytes {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len() && equal(&self.0, &other.0).to_bool()
+    }
+}
+
+impl Eq for SecretBytes {}
+
+impl fmt::Debug for SecretBytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SecretBytes({} bytes, redacted)", self.0.len())
+    }
+}
+
+/// Compares every byte of two strings of one length. Unlike `ct_eq` on slices, it vectorises.
+#[inline(always)]
+pub(crate) fn equal(a: &[u8], b: &[u8]) -> Choice {
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).fold(0, |difference, (a, b)| difference | (a ^ b)).ct_eq(&0)
+}
+
+/// A zeroed array that starts on a cache line, so that it can be viewed as vectors.
+pub(crate) struct Wiped<T: Pod> {
+    storage: Box<[T]>,
+    start: usize,
+    end: usize,
+}
+
+impl<T: Pod> Wiped<T> {
+    pub(crate) fn new(len: usize) -> Self {
+        // Asking the allocator for the alignment is several times slower.
+        let storage = vec![T::zeroed(); len + 64 / size_of::<T>()].into_boxed_slice();
+        let start = storage.as_ptr().align_offset(64);
+        Self { storage, start, end: start + len }
+    }
+}
+
+impl<T: Pod> Deref for Wiped<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.start..self.end]
+    }
+}
+
+impl<T: Pod> DerefMut for Wiped<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.start..self.end]
+    }
+}
+
+impl<T: Pod> Drop for Wiped<T> {
+    fn drop(&mut self) {
+        zeroize::zeroize_bytes(bytemuck::cast_slice_mut(&mut self.storage));
+    }
+}

@@ -1,0 +1,88 @@
+//! Whole exchanges: against `frodo-kem`, and back end against back end.
+
+use std::vec::Vec;
+
+use proptest::prelude::*;
+
+use super::{bytes, cases};
+use crate::{
+    Algorithm, Backend, EphemeralSecret, FrodoParameters, NoiseTable, PrivateKey, PublicKey,
+};
+
+fn kems() -> impl Iterator<Item = Algorithm> {
+    Algorithm::ALL.iter().copied().filter(|algorithm| !algorithm.is_one_time())
+}
+
+/// Both messages, the secret, and the secret for a random reply.
+fn transcript(backend: Backend, algorithm: Algorithm, seed: u64) -> [Vec<u8>; 4] {
+    let alice = || EphemeralSecret::expand(backend, algorithm, &bytes(seed, 32)).unwrap();
+    let public = alice().public_key().clone();
+    let (secret, reply) = public.encapsulate_from(backend, &bytes(!seed, 32));
+    assert_eq!(alice().decapsulate_on(backend, &reply), secret, "{algorithm} on {backend:?}");
+    assert_eq!(
+        [public.as_bytes().len(), reply.len(), secret.as_bytes().len()],
+        [algorithm.public_key_len(), algorithm.ciphertext_len(), algorithm.shared_secret_len()]
+    );
+    let random = alice().decapsulate_on(backend, &bytes(seed ^ 1, reply.len()));
+    [public.bytes, reply, secret.as_bytes().into(), random.as_bytes().into()]
+}
+
+fn assert_back_ends_agree(algorithm: Algorithm, seed: u64) {
+    let expected = transcript(Backend::PORTABLE, algorithm, seed);
+    for backend in Backend::available() {
+        assert!(transcript(backend, algorithm, seed) == expected, "{algorithm} on {backend:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(3))]
+
+    #[test]
+    fn frodokem_agrees_with_rustcrypto(seed: u64) {
+        for algorithm in kems() {
+            let theirs: frodo_kem::Algorithm = algorithm.name().parse().unwrap();
+            let mut rng = <chacha20::ChaCha20Rng as rand_core::SeedableRng>::seed_from_u64(seed);
+            let (their_public, their_key) = theirs.generate_keypair(&mut rng);
+            let (their_ciphertext, their_secret) = their_public.encapsulate_with_rng(&mut rng).unwrap();
+            let their_decapsulation = |key: &[u8], ciphertext: &[u8]| {
+                let (key, ciphertext) = (theirs.decryption_key_from_bytes(key), theirs.ciphertext_from_bytes(ciphertext));
+                theirs.decapsulate(&key.unwrap(), &ciphertext.unwrap()).unwrap().0
+            };
+            let random = bytes(seed, algorithm.ciphertext_len());
+            let rejection = their_decapsulation(their_key.value(), &random);
+            let coins = bytes(!seed, algorithm.kem().unwrap().encapsulation_seed_len());
+
+            for (backend, prepare) in Backend::available().flat_map(|b| [(b, false), (b, true)]) {
+                let imported = PrivateKey::import(backend, algorithm, their_key.value()).unwrap();
+                let imported = if prepare { imported.prepare().unwrap() } else { imported };
+                assert_eq!(imported.public_key(), &PublicKey::from_bytes(algorithm, their_public.value()).unwrap());
+                assert_eq!(imported.decapsulate_on(backend, their_ciphertext.value()).as_bytes(), their_secret.value());
+                assert_eq!(imported.decapsulate_on(backend, &random).as_bytes(), rejection.value());
+
+                let ours = PrivateKey::expand(backend, algorithm, &bytes(seed, algorithm.seed_len().unwrap()), prepare).unwrap();
+                let (secret, ciphertext) = ours.public_key().encapsulate_from(backend, &coins);
+                assert_eq!(their_decapsulation(ours.to_bytes().as_bytes(), &ciphertext).value(), secret.as_bytes());
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(40))]
+
+    #[test]
+    fn the_papers_exchanges_are_the_same_on_every_back_end(seed: u64) {
+        let one_time = Algorithm::ALL.iter().filter(|algorithm| algorithm.is_one_time());
+        for &algorithm in one_time.chain([&Algorithm::INSECURE_FRODO_CHALLENGE]) {
+            assert_back_ends_agree(algorithm, seed);
+        }
+    }
+
+    #[test]
+    fn custom_shapes_and_truncation_agree(seed: u64, n in 1..20usize, n_bar in 1..20usize, m_bar in 1..20usize, dropped in [0..4u32, 0..4u32], bits in 1..4u32) {
+        let [alice_dropped_bits, bob_dropped_bits] = dropped;
+        let square = FrodoParameters::new(8 * n, 16, bits, NoiseTable::D2);
+        let parameters = FrodoParameters { n_bar, m_bar, alice_dropped_bits, bob_dropped_bits, ..square };
+        assert_back_ends_agree(Algorithm::insecure_custom_frodo(parameters).unwrap(), seed);
+    }
+}

@@ -1,0 +1,180 @@
+//! Each kernel against the model.
+
+use std::{vec, vec::Vec};
+
+use proptest::prelude::*;
+use sha3::{Digest, Sha3_256};
+use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
+
+use super::model::{self, Rows};
+use super::{bytes, cases, wiped, words};
+use crate::bcns::{Bcns, Transformed};
+use crate::frodo::{matrix::Matrix, pack, product, source::Source};
+use crate::newhope::{Q, RING, canonical, quotient};
+use crate::ntt::N;
+use crate::secret::equal;
+use crate::sponge::{SHA3_256, SHAKE128, SHAKE256};
+use crate::{Backend, Expansion};
+
+fn random_rows(seed: u64, rows: usize, columns: usize) -> Rows {
+    words(seed, rows * columns).chunks(columns).map(Vec::from).collect()
+}
+
+fn matrix(rows: &Rows) -> Matrix {
+    let mut matrix = Matrix::zero(rows.len(), rows[0].len());
+    rows.iter().enumerate().for_each(|(i, row)| matrix.row_mut(i).copy_from_slice(row));
+    matrix
+}
+
+fn rows(matrix: &Matrix) -> Rows {
+    (0..matrix.rows).map(|i| matrix.row(i).into()).collect()
+}
+
+fn reference_shake(wide: bool, message: &[u8], len: usize) -> Vec<u8> {
+    let mut out = vec![0; len];
+    match wide {
+        true => Shake128::default().chain(message).finalize_xof().read(&mut out),
+        false => Shake256::default().chain(message).finalize_xof().read(&mut out),
+    }
+    out
+}
+
+proptest! {
+    #![proptest_config(cases(48))]
+
+    #[test]
+    fn products_with_a(seed: [u8; 16], shake: bool, n in 1..70usize, height in 1..20usize) {
+        let (n, expansion) = (8 * n, if shake { Expansion::Shake } else { Expansion::Aes });
+        let (a, s) = (model::generate(expansion, &seed, n), random_rows(seed[0].into(), height, n));
+        let (right, left) = (model::multiply(&a, &model::transpose(&s)).concat(), model::multiply(&s, &a));
+        for backend in Backend::available() {
+            let generated = || Source::generated(backend, expansion, &seed, n);
+            let kept = generated().expand(backend);
+            assert!(rows(&kept) == a, "{backend:?}");
+            for source in [generated(), Source::stored(&kept)] {
+                assert!(*product::right(backend, source, &matrix(&s)) == right, "{backend:?}");
+            }
+            for source in [generated(), Source::stored(&kept)] {
+                assert!(rows(&product::left(backend, &matrix(&s), source)) == left, "{backend:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn short_products(seed: u64, n in 1..30usize, height in 1..20usize, width in 1..20usize) {
+        let (s, b) = (random_rows(seed, height, 8 * n), random_rows(!seed, 8 * n, width));
+        for backend in Backend::available() {
+            let transposed = Matrix::transpose_of(backend, &b.concat(), width, 8 * n);
+            let product = product::right(backend, Source::stored(&matrix(&s)), &transposed);
+            assert_eq!(*product, model::multiply(&s, &b).concat(), "{backend:?}");
+        }
+    }
+
+    #[test]
+    fn packing(seed: u64, groups in 0..70usize) {
+        let entries = words(seed, 8 * groups);
+        for (backend, bits) in Backend::available().flat_map(|b| (1..=16).map(move |bits| (b, bits))) {
+            let (mut packed, mut unpacked) = (vec![0xaa; groups * bits as usize], vec![0xaaaa; 8 * groups]);
+            pack::pack(backend, &entries, bits, &mut packed);
+            assert_eq!(packed, model::pack(&entries, bits));
+            pack::unpack(backend, &packed, bits, &mut unpacked);
+            assert!(unpacked.iter().zip(&entries).all(|(x, y)| *x == y & u16::MAX >> (16 - bits)));
+        }
+    }
+
+    #[test]
+    fn sponges_side_by_side(wide: bool, steps in prop::collection::vec((0..700usize, 0..700usize), 0..8)) {
+        let function = if wide { SHAKE128 } else { SHAKE256 };
+        let message = bytes(1, steps.iter().map(|step| step.1).sum());
+        for backend in Backend::available() {
+            let (mut stream, mut hash) = (function.stream(backend, &[b"se", b"ed"]), function.start(backend));
+            let (mut output, mut known) = (Vec::new(), 0);
+            for &(read, revealed) in &steps {
+                let mut piece = vec![0; read];
+                known += revealed;
+                stream.read_beside(&mut piece, &mut hash, &message[..known]);
+                output.extend(piece);
+            }
+            assert_eq!(output, reference_shake(wide, b"seed", output.len()));
+            let mut digest = [0; 32];
+            hash.finish(&message, &[b"end"]).read(&mut digest);
+            assert_eq!(digest[..], reference_shake(wide, &[&message[..], b"end"].concat(), 32));
+        }
+    }
+
+    /// Overflow checks are on, so this also tries the bounds between reductions.
+    #[test]
+    fn newhope_products(seed: u64, extreme: bool) {
+        let entry = |x: &u16| if extreme { [1 - Q, Q - 1][usize::from(x & 1)] } else { (x % Q as u16) as i16 };
+        let [f, g] = [seed, !seed].map(|seed| words(seed, N).iter().map(entry).collect::<Vec<_>>());
+        let wide = |poly: &[i16]| poly.iter().map(|&x| i64::from(x)).collect::<Vec<_>>();
+        let expected = model::negacyclic(&wide(&f), &wide(&g), Q.into());
+        for backend in Backend::available() {
+            let (mut f, mut g) = (f.clone(), g.clone());
+            RING.forward(backend, &mut f);
+            RING.forward_scaled(backend, &mut g);
+            let product: Vec<_> = RING.product(backend, &f, &g).iter().map(|&x| canonical(x)).collect();
+            assert_eq!(wide(&product), expected);
+        }
+    }
+
+    #[test]
+    fn bcns_products(seed: u64, fill in prop::option::of(prop::sample::select(&[0x7fff_ffff, 1 << 31, u32::MAX][..]))) {
+        let a = fill.map_or_else(|| bytes(seed, 4 * N), |word| word.to_le_bytes().repeat(N));
+        let noise = |seed| words(seed, N).iter().map(|x| if fill.is_some() { 51 } else { (x % 103) as i16 - 51 }).collect::<Vec<_>>();
+        let (s, e, q) = (noise(!seed), noise(seed ^ 1), i64::from(u32::MAX));
+        let entries = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|x| u32::from_le_bytes(*x).into()).collect::<Vec<i64>>();
+        let product = model::negacyclic(&entries(&a), &s.iter().map(|&x| x.into()).collect::<Vec<_>>(), q);
+        let expected: Vec<_> = product.iter().zip(&e).map(|(x, &e)| (x + i64::from(e)).rem_euclid(q)).collect();
+        for backend in Backend::available() {
+            let (_, b) = Bcns(backend).generate(&Transformed::from_bytes(backend, &a), [wiped(&s), wiped(&e)]);
+            assert_eq!(entries(&b), expected);
+        }
+    }
+}
+
+#[test]
+fn hashes_of_every_length_around_the_block_boundaries() {
+    for (backend, len) in Backend::available().flat_map(|b| (0..350).map(move |len| (b, len))) {
+        let (message, mut digest) = (bytes(2, len), [0; 32]);
+        let (long, short) = message.split_at(len.saturating_sub(32));
+        for (function, expected) in [
+            (SHAKE128, reference_shake(true, &message, 32)),
+            (SHAKE256, reference_shake(false, &message, 32)),
+            (SHA3_256, Sha3_256::digest(&message).to_vec()),
+        ] {
+            function.start(backend).finish(long, &[short]).read(&mut digest);
+            assert_eq!(digest[..], expected, "{backend:?}, {len} bytes");
+        }
+    }
+}
+
+#[test]
+fn reduction_modulo_12289_over_its_whole_domain() {
+    assert!((i16::MIN..=i16::MAX).all(|x| canonical(x) == x.rem_euclid(Q)));
+    assert!((0..5 * Q as u16).all(|x| quotient(x) == x / Q as u16));
+}
+
+#[test]
+fn comparison_sees_every_difference_at_every_place() {
+    for len in [1, 63, 64, 200] {
+        let original = bytes(3, len);
+        assert!(equal(&original, &original).to_bool());
+        for (at, difference) in (0..len).flat_map(|at| (1..=255).map(move |d| (at, d))) {
+            let mut altered = original.clone();
+            altered[at] ^= difference;
+            assert!(!equal(&original, &altered).to_bool());
+        }
+    }
+}
+
+#[test]
+fn bcns_derives_its_polynomial_as_documented() {
+    let stream = reference_shake(true, b"ringless BCNS a", 8 * N);
+    let a = stream.chunks(4).filter(|word| word != &[0xff; 4]).take(N).collect::<Vec<_>>().concat();
+    let mut one = [0; N];
+    one[0] = 1;
+    for bcns in Backend::available().map(Bcns) {
+        assert_eq!(bcns.generate(&bcns.parameter(), [wiped(&one), wiped(&[0; N])]).1, a);
+    }
+}
