@@ -160,13 +160,13 @@ impl Algorithm {
     ///
     /// The length is wrong, or the algorithm has no such item.
     pub fn check_len(&self, item: Item, actual: usize) -> Result<(), Error> {
-        let expected = self.len(item).ok_or(Error::OneTimeOnly(self.name))?;
+        let expected = self.len_of(item).ok_or(Error::OneTimeOnly(self.name))?;
         if actual == expected {
             return Ok(());
         }
         // Prefer the same item, then the nearest name: the AES set for an AES set.
         let fitting = |item| {
-            let fitting = Self::ALL.iter().filter(|other| other.len(item) == Some(actual));
+            let fitting = Self::ALL.iter().filter(|other| other.len_of(item) == Some(actual));
             names::nearest(self.name, fitting.map(Self::name)).map(|name| (name, item))
         };
         let fits = [item, Item::PublicKey, Item::Ciphertext, Item::PrivateKey]
@@ -175,7 +175,8 @@ impl Algorithm {
         Err(Error::WrongLength { item, algorithm: self.name, expected, actual, fits })
     }
 
-    fn len(&self, item: Item) -> Option<usize> {
+    /// The bytes in an item, if the algorithm has one.
+    pub fn len_of(&self, item: Item) -> Option<usize> {
         match item {
             Item::PublicKey => Some(self.public_key_len()),
             Item::Ciphertext => Some(self.ciphertext_len()),

@@ -85,7 +85,7 @@ fn with_coins<T>(
     operation: impl FnOnce(Backend, &mut Coins) -> Result<T, Error>,
 ) -> Result<T, Error> {
     Backend::selected()?.operate(|backend| {
-        operation(backend, &mut Coins::new(&draw(&mut getrandom::SysRng, Coins::KEY_LEN)?))
+        operation(backend, &mut Coins::new(backend, &draw(&mut getrandom::SysRng, Coins::KEY_LEN)?))
     })
 }
 

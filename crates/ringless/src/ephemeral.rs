@@ -109,7 +109,7 @@ impl EphemeralSecret {
             return PrivateKey::expand(backend, algorithm, seed, false)
                 .map(|key| Self(Inner::Kem(key)));
         }
-        let mut coins = Coins::new(seed);
+        let mut coins = Coins::new(backend, seed);
         let parameter = Parameter::new(backend, algorithm, &mut coins, false)?;
         Ok(Self::under(backend, algorithm, &parameter, &mut coins))
     }

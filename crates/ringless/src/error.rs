@@ -45,6 +45,9 @@ pub enum Error {
     Randomness(String),
     /// `RINGLESS_BACKEND` has this value, which is no back end of this CPU.
     UnavailableBackend(String),
+    /// A key file cannot be used.
+    #[cfg(feature = "keyfile")]
+    KeyFile(crate::keyfile::KeyFileError),
 }
 
 /// Something whose length an algorithm fixes.
@@ -103,6 +106,8 @@ impl fmt::Display for Error {
             ),
             Self::InvalidParameters(rule) => write!(f, "invalid parameters: {rule}"),
             Self::Randomness(cause) => write!(f, "the random number generator failed: {cause}"),
+            #[cfg(feature = "keyfile")]
+            Self::KeyFile(error) => error.fmt(f),
             Self::UnavailableBackend(name) => {
                 write!(f, "RINGLESS_BACKEND is {name:?}, but this CPU can run only:")?;
                 Backend::available().try_for_each(|backend| write!(f, " {}", backend.name()))

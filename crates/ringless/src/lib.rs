@@ -24,7 +24,7 @@
 //! heap, unless its matrix is kept.
 //!
 //! Without the default feature `std`, the crate needs only `alloc`, and the caller supplies the
-//! generator.
+//! generator. The feature `keyfile` adds PEM and DER.
 
 #![no_std]
 
@@ -32,6 +32,7 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod aes_key;
 mod algorithm;
 mod arch;
 mod bcns;
@@ -43,6 +44,8 @@ mod ephemeral;
 mod error;
 mod frodo;
 mod keccak;
+#[cfg(feature = "keyfile")]
+pub mod keyfile;
 pub mod names;
 mod newhope;
 mod ntt;

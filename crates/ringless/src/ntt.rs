@@ -3,7 +3,7 @@
 //! It is in Stockham's form: natural order in and out, and every layer is the same plain loop over
 //! the two halves, which the compiler vectorises. Coefficients are signed and only loosely reduced.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::arch::{Backend, dispatch};
 use crate::secret::Wiped;
@@ -98,61 +98,70 @@ impl<T: Word> Ring<T> {
         });
     }
 
+    /// Each layer joins transforms of m points, numbers k and k + N/2m, into one of 2m points.
     fn transform(&self, backend: Backend, twiddles: &[T; TWIDDLES], poly: &mut [T]) {
         let mut scratch = Wiped::new(N);
-        let (x, y) = (poly.as_chunks_mut().0, scratch.as_chunks_mut().0);
-        let twiddles = twiddles.as_chunks().0;
-        // With p = 12289, sizes go from under 0.75p to 1.3p, 1.9p and 2.6p < 2¹⁵ between reductions.
-        self.layer::<1>(backend, true, &twiddles[0..1], x, y);
-        self.layer::<2>(backend, false, &twiddles[1..2], y, x);
-        self.layer::<4>(backend, false, &twiddles[2..3], x, y);
-        self.layer::<8>(backend, true, &twiddles[3..4], y, x);
-        self.layer::<16>(backend, false, &twiddles[4..5], x, y);
-        self.layer::<BATCH>(backend, false, &twiddles[5..6], y, x);
-        self.layer::<BATCH>(backend, true, &twiddles[6..8], x, y);
-        self.layer::<BATCH>(backend, false, &twiddles[8..12], y, x);
-        self.layer::<BATCH>(backend, false, &twiddles[12..20], x, y);
-        self.layer::<BATCH>(backend, true, &twiddles[20..36], y, x);
-    }
-
-    /// Joins transforms of m points, k and k + N/2m, into those of 2m. `RUN` is m, up to a batch.
-    fn layer<const RUN: usize>(
-        &self,
-        backend: Backend,
-        reduce: bool,
-        twiddles: &[[T; BATCH]],
-        input: &[[T; BATCH]],
-        output: &mut [[T; BATCH]],
-    ) {
-        let prime = self.prime;
-        dispatch!(backend, |_| match reduce && self.tight {
-            true => butterflies::<T, RUN, true>(prime, twiddles, input, output),
-            false => butterflies::<T, RUN, false>(prime, twiddles, input, output),
-        });
+        let (mut x, mut y) = (poly, &mut *scratch);
+        let mut twiddles = twiddles.as_chunks().0;
+        for layer in 0..N.ilog2() {
+            let (m, these) = (1 << layer, twiddles.split_off(..(1usize << layer).div_ceil(BATCH)));
+            let (prime, these) = (self.prime, these.expect("one table for each layer"));
+            // With p = 12289, sizes go from under 0.75p to 1.3p, 1.9p and 2.6p < 2¹⁵.
+            let reduce = self.tight && layer % 3 == 0;
+            // Short runs are left in two halves, and then riffled. The last layer ends in `poly`.
+            let halves = m < 2 * BATCH;
+            dispatch!(backend, |_| match reduce {
+                true => butterflies::<T, true>(prime, these, halves, x, y),
+                false => butterflies::<T, false>(prime, these, halves, x, y),
+            });
+            if !halves {
+                (x, y) = (y, x);
+                continue;
+            }
+            let (from, to) = (cast_slice(y), cast_slice_mut(x));
+            dispatch!(backend, |_| match m * size_of::<T>() {
+                2 => riffle::<u16>(from, to),
+                4 => riffle::<u32>(from, to),
+                8 => riffle::<u64>(from, to),
+                16 => riffle::<[u64; 2]>(from, to),
+                32 => riffle::<[u64; 4]>(from, to),
+                64 => riffle::<[u64; 8]>(from, to),
+                _ => riffle::<[u64; 16]>(from, to),
+            });
+        }
     }
 }
 
 #[inline(always)]
-fn butterflies<T: Word, const RUN: usize, const REDUCE: bool>(
+fn butterflies<T: Word, const REDUCE: bool>(
     prime: Prime<T>,
     twiddles: &[[T; BATCH]],
-    input: &[[T; BATCH]],
-    output: &mut [[T; BATCH]],
+    halves: bool,
+    input: &[T],
+    output: &mut [T],
 ) {
+    let (input, output) = (input[..N].as_chunks::<BATCH>().0, output[..N].as_chunks_mut().0);
     const HALF: usize = N / BATCH / 2;
     for batch in 0..HALF {
         let j = batch & (twiddles.len() - 1);
-        let (a, b, w) = (input[batch], input[batch + HALF], twiddles[j]);
-        let mut out = [[T::zeroed(); BATCH]; 2];
+        let (mut sums, mut differences, w) = (input[batch], input[batch + HALF], twiddles[j]);
         for i in 0..BATCH {
-            let a = if REDUCE { prime.reduce(a[i]) } else { a[i] };
-            let t = prime.mul(b[i], w[i]);
-            let at = 2 * i - i % RUN;
-            out.as_flattened_mut()[at] = a.add(t);
-            out.as_flattened_mut()[at + RUN] = a.sub(t);
+            let a = if REDUCE { prime.reduce(sums[i]) } else { sums[i] };
+            let t = prime.mul(differences[i], w[i]);
+            (sums[i], differences[i]) = (a.add(t), a.sub(t));
         }
-        let at = 2 * batch - j;
-        (output[at], output[at + twiddles.len()]) = (out[0], out[1]);
+        let (at, gap) = if halves { (batch, HALF) } else { (2 * batch - j, twiddles.len()) };
+        (output[at], output[at + gap]) = (sums, differences);
+    }
+}
+
+/// Riffles the two halves of `input` together, a `Run` at a time.
+#[inline(always)]
+fn riffle<Run: Pod>(input: &[u8], output: &mut [u8]) {
+    let (low, high) = input.split_at(input.len() / 2);
+    let runs = cast_slice::<_, Run>(low).iter().zip(cast_slice::<_, Run>(high));
+    for (pair, (&low, &high)) in cast_slice_mut::<_, [Run; 2]>(output).iter_mut().zip(runs) {
+        *pair = [low, high];
     }
 }
 

@@ -108,15 +108,15 @@ impl PublicKey {
                 kem.encapsulate(self.for_kem(), &hash, seed)
             }
             Scheme::Frodo(set) => {
-                Frodo(backend, set).encapsulate(&self.bytes, &mut Coins::new(seed))
+                Frodo(backend, set).encapsulate(&self.bytes, &mut Coins::new(backend, seed))
             }
             Scheme::NewHope(revision) => {
-                let (newhope, mut coins) = (NewHope(backend, *revision), Coins::new(seed));
+                let (newhope, mut coins) = (NewHope(backend, *revision), Coins::new(backend, seed));
                 let noise = core::array::from_fn(|_| newhope.noise(&mut coins));
                 newhope.encapsulate(&self.bytes, noise, &coins.array())
             }
             Scheme::Bcns => {
-                let (bcns, mut coins) = (Bcns(backend), Coins::new(seed));
+                let (bcns, mut coins) = (Bcns(backend), Coins::new(backend, seed));
                 let noise = core::array::from_fn(|_| gaussian::noise(backend, &mut coins));
                 bcns.encapsulate(&bcns.parameter(), &self.bytes, noise, &coins.array())
             }

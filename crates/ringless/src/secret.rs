@@ -76,6 +76,7 @@ pub(crate) struct Wiped<T: Pod> {
     storage: Box<[T]>,
     start: usize,
     end: usize,
+    secret: bool,
 }
 
 impl<T: Pod> Wiped<T> {
@@ -83,7 +84,14 @@ impl<T: Pod> Wiped<T> {
         // Asking the allocator for the alignment is several times slower.
         let storage = vec![T::zeroed(); len + 64 / size_of::<T>()].into_boxed_slice();
         let start = storage.as_ptr().align_offset(64);
-        Self { storage, start, end: start + len }
+        Self { storage, start, end: start + len, secret: true }
+    }
+
+    /// The same for public data, which saves the wipe.
+    pub(crate) fn public(len: usize) -> Self {
+        let mut buffer = Self::new(len);
+        buffer.secret = false;
+        buffer
     }
 }
 
@@ -105,6 +113,8 @@ impl<T: Pod> DerefMut for Wiped<T> {
 
 impl<T: Pod> Drop for Wiped<T> {
     fn drop(&mut self) {
-        zeroize::zeroize_bytes(bytemuck::cast_slice_mut(&mut self.storage));
+        if self.secret {
+            zeroize::zeroize_bytes(bytemuck::cast_slice_mut(&mut self.storage));
+        }
     }
 }

@@ -16,6 +16,30 @@ impl<const VAES: bool> Avx2<VAES> {
     pub(super) fn detect() -> Option<Self> {
         (has_avx2::get() && (!VAES || has_vaes::get())).then_some(Self(()))
     }
+
+    /// Word by word, modulo 2¹⁶.
+    #[inline(always)]
+    pub(crate) fn mul(self, a: __m256i, b: __m256i) -> __m256i {
+        // SAFETY: the token proves AVX2.
+        unsafe { _mm256_mullo_epi16(a, b) }
+    }
+
+    /// Returns `vector`, but keeps the compiler from moving or regrouping the work that made it.
+    /// Left alone, it turns chains of additions into trees, and spills the accumulators.
+    #[inline(always)]
+    pub(crate) fn in_order(self, vector: __m256i) -> __m256i {
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn barrier(mut vector: __m256i) -> __m256i {
+            // SAFETY: the template is a comment.
+            unsafe {
+                asm!("/* {} */", inout(ymm_reg) vector, options(nomem, nostack, preserves_flags))
+            };
+            vector
+        }
+        // SAFETY: the token proves AVX2.
+        unsafe { barrier(vector) }
+    }
 }
 
 impl<const VAES: bool> Simd for Avx2<VAES> {
@@ -59,13 +83,18 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
             _mm256_add_epi16(a, b)
         }
 
+        fn add_blocks(self, a: __m256i) -> [u16; 8] {
+            let [low, high] = cast(a);
+            cast(_mm_add_epi16(low, high))
+        }
+
         fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
             [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)]
         }
 
         // A pair holds its sum in its low word.
         fn mul_add(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
-            _mm256_add_epi32(sums, _mm256_madd_epi16(a, b))
+            self.in_order(_mm256_add_epi32(sums, _mm256_madd_epi16(a, b)))
         }
 
         fn narrow(self, low: __m256i, high: __m256i) -> __m256i {

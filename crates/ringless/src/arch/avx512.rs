@@ -81,13 +81,19 @@ impl Simd for Avx512 {
             _mm512_add_epi16(a, b)
         }
 
+        fn add_blocks(self, a: __m512i) -> [u16; 8] {
+            let [low, high] = cast(a);
+            let [low, high] = cast(_mm256_add_epi16(low, high));
+            cast(_mm_add_epi16(low, high))
+        }
+
         fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
             [_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b)]
         }
 
         // A pair holds its sum in its low word.
         fn mul_add(self, sums: __m512i, a: __m512i, b: __m512i) -> __m512i {
-            _mm512_dpwssd_epi32(sums, a, b)
+            dpwssd(sums, a, b)
         }
 
         fn narrow(self, low: __m512i, high: __m512i) -> __m512i {
@@ -111,6 +117,24 @@ impl Simd for Avx512 {
             rows[..8].copy_from_slice(&x);
         }
     }
+}
+
+/// `_mm512_dpwssd_epi32`, which the compiler would split in two to shorten the chain. Sixteen
+/// chains run at once here, so that only doubles the work.
+#[inline]
+#[target_feature(enable = "avx512f,avx512vnni")]
+fn dpwssd(mut sums: __m512i, a: __m512i, b: __m512i) -> __m512i {
+    // SAFETY: the instruction is enabled, and touches only its operands.
+    unsafe {
+        asm!(
+            "vpdpwssd {}, {}, {}",
+            inout(zmm_reg) sums,
+            in(zmm_reg) a,
+            in(zmm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    sums
 }
 
 /// The Keccak operations at one vector width.

@@ -19,6 +19,8 @@ use core::convert::Infallible;
 
 use bytemuck::Pod;
 
+#[cfg(target_arch = "x86_64")]
+pub(crate) use avx2::Avx2;
 pub use backend::Backend;
 pub(crate) use backend::{Cpu, dispatch};
 
@@ -43,6 +45,8 @@ pub(crate) trait Simd: Lanes {
 
     fn splat_pair(self, pair: &[u16; 2]) -> Self::Words;
     fn add(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    /// Adds the blocks together, word by word.
+    fn add_blocks(self, a: Self::Words) -> [u16; 8];
     /// Interleaves the low halves, and the high halves, of each block of `a` and `b`.
     fn zip(self, a: Self::Words, b: Self::Words) -> [Self::Words; 2];
     /// Adds a₀b₀ + a₁b₁ to the sum that each pair of words in `sums` stands for, modulo 2¹⁶. How a

@@ -64,6 +64,11 @@ impl<const AES: bool, const SHA3: bool> Simd for Neon<AES, SHA3> {
         AES.then_some(Aes(()))
     }
 
+    #[inline(always)]
+    fn add_blocks(self, a: uint16x8_t) -> [u16; 8] {
+        cast(a)
+    }
+
     intrinsics! {
         fn splat_pair(self, pair: &[u16; 2]) -> uint16x8_t {
             cast(vdupq_n_u32(cast(*pair)))

@@ -45,6 +45,11 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
+    fn add_blocks(self, a: [u16; 8]) -> [u16; 8] {
+        a
+    }
+
+    #[inline(always)]
     fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
         from_fn(|half| from_fn(|i| [a, b][i % 2][4 * half + i / 2]))
     }

@@ -1,72 +1,94 @@
 //! The discrete Gaussian with σ = 8/√(2π), by inversion at 192 bits.
+//!
+//! Each of 1024 uniform values is compared with all 51 thresholds. The values are bit-sliced, which
+//! costs nothing as they are random, and are compared four bits at a time. Only the thresholds'
+//! digits, which are public, choose an address.
+
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::Noise;
 use super::table::{LIMBS, THRESHOLDS};
 use crate::arch::{Backend, dispatch};
+use crate::bits::spread;
 use crate::ntt::N;
 use crate::random::Coins;
 use crate::secret::Wiped;
 
-/// Samples at a time.
-pub(crate) const BATCH: usize = 32;
-
-/// A batch of 192-bit values: limb i of each, from the least significant, as little-endian bytes.
-pub(crate) type Uniform = [[[u8; 2]; BATCH]; LIMBS];
-
-/// The thresholds' limbs, shifted for signed comparison, and doubled so that x86 can broadcast
-/// them with a plain load.
-static SHIFTED: [[[i16; 2]; LIMBS]; THRESHOLDS.len()] = {
-    let (mut shifted, mut i) = ([[[0; 2]; LIMBS]; THRESHOLDS.len()], 0);
-    while i < THRESHOLDS.len() * LIMBS {
-        let limb = THRESHOLDS[i / LIMBS][i % LIMBS];
-        assert!(limb != 0, "subtracting the carry from a limb must not wrap");
-        shifted[i / LIMBS][i % LIMBS] = [limb as i16 ^ i16::MIN; 2];
-        i += 1;
-    }
-    shifted
-};
+/// One bit of each sample.
+type Plane = [u8; N / 8];
+/// For one digit: entry d marks the samples whose digit is at least d.
+type AtLeast = [Plane; 17];
 
 pub(crate) fn noise(backend: Backend, coins: &mut Coins) -> Noise {
-    let mut noise = Noise::new(N);
-    let mut random = Wiped::<u8>::new(8 * size_of::<Uniform>());
-    for piece in noise.chunks_mut(8 * BATCH) {
-        coins.fill(&mut random);
-        magnitudes(backend, bytemuck::cast_slice(&random), piece);
-    }
-    let signs = coins.bytes(N);
-    dispatch!(backend, |_| for (x, &byte) in noise.iter_mut().zip(signs.iter()) {
-        let sign = i16::from(byte as i8) >> 15;
-        *x = (*x ^ sign) - sign;
+    let mut noise = magnitudes(backend, |planes| coins.fill(planes));
+    let signs: Plane = coins.array();
+    dispatch!(backend, |_| for (x, sign) in noise.iter_mut().zip(spread::<N>(&signs)) {
+        *x = (*x ^ -i16::from(sign)) + i16::from(sign);
     });
     noise
 }
 
-/// For each value, the number of thresholds that are not above it. Every limb is compared.
-pub(crate) fn magnitudes(backend: Backend, random: &[Uniform], out: &mut [i16]) {
-    dispatch!(backend, |_| for (random, out) in random.iter().zip(out.as_chunks_mut().0) {
-        *out = count_thresholds(random);
-    });
+/// For each value, the number of thresholds that are not above it. `fill` gives the values' bit
+/// planes, sixteen at a time, from the least significant.
+pub(crate) fn magnitudes(backend: Backend, mut fill: impl FnMut(&mut [u8])) -> Noise {
+    const SIZES: [usize; 3] = [16, 4 * 17, THRESHOLDS.len()];
+    let mut memory = Wiped::<u8>::new(SIZES.iter().sum::<usize>() * size_of::<Plane>());
+    let (bits, rest) = cast_slice_mut::<_, Plane>(&mut memory).split_at_mut(SIZES[0]);
+    let (digits, reached) = rest.split_at_mut(SIZES[1]);
+    reached.fill([0xff; N / 8]);
+    for limb in 0..LIMBS {
+        fill(cast_slice_mut(bits));
+        dispatch!(backend, |_| compare_limb(
+            limb,
+            cast_slice(bits),
+            cast_slice_mut(digits),
+            reached
+        ));
+    }
+    let mut magnitudes = Noise::new(N);
+    dispatch!(backend, |_| count(reached, &mut magnitudes));
+    magnitudes
 }
 
+/// Extends `reached`, the samples that are at least each threshold so far, by one limb.
 #[inline(always)]
-fn count_thresholds(random: &Uniform) -> [i16; BATCH] {
-    let mut values = [[0; BATCH]; LIMBS];
-    for (value, bytes) in values.as_flattened_mut().iter_mut().zip(random.as_flattened()) {
-        *value = i16::from_le_bytes(*bytes) ^ i16::MIN;
-    }
-    let mut counts = [0; BATCH];
-    for threshold in &SHIFTED {
-        // −1 where the limbs so far are at least the threshold's.
-        let mut reached = [-1i16; BATCH];
-        for (values, limb) in values.iter().zip(threshold) {
-            let limb: [i16; BATCH] = bytemuck::cast([bytemuck::cast::<_, u32>(*limb); BATCH / 2]);
-            for i in 0..BATCH {
-                reached[i] = -i16::from(values[i] > limb[i].wrapping_add(reached[i]));
+fn compare_limb(limb: usize, bits: &[[Plane; 4]], digits: &mut [AtLeast], reached: &mut [Plane]) {
+    for (bits, at_least) in bits.iter().zip(&mut *digits) {
+        // Entry 16 stays empty. Each higher bit doubles the table.
+        at_least[0] = [0xff; N / 8];
+        for (place, bit) in bits.iter().enumerate() {
+            at_least[1 << place] = *bit;
+            for d in 1..1 << place {
+                let lower = at_least[d];
+                for i in 0..N / 8 {
+                    (at_least[d][i], at_least[d + (1 << place)][i]) =
+                        (bit[i] | lower[i], bit[i] & lower[i]);
+                }
             }
         }
-        for i in 0..BATCH {
-            counts[i] -= reached[i];
+    }
+    for (threshold, reached) in THRESHOLDS.iter().zip(reached) {
+        let mut so_far = *reached;
+        for (place, at_least) in digits[..4].iter().enumerate() {
+            let d = usize::from(threshold[limb] >> (4 * place) & 15);
+            for i in 0..N / 8 {
+                so_far[i] = at_least[d + 1][i] | at_least[d][i] & so_far[i];
+            }
+        }
+        *reached = so_far;
+    }
+}
+
+/// A sample reaches its first m thresholds, so bit b of m is the parity of every 2ᵇth of them.
+#[inline(always)]
+fn count(reached: &[Plane], magnitudes: &mut [i16]) {
+    for b in 0..6 {
+        let mut parity = [0; N / 8];
+        for multiple in 1..=reached.len() >> b {
+            parity.iter_mut().zip(&reached[(multiple << b) - 1]).for_each(|(p, r)| *p ^= r);
+        }
+        for (magnitude, bit) in magnitudes.iter_mut().zip(spread::<N>(&parity)) {
+            *magnitude |= i16::from(bit) << b;
         }
     }
-    counts
 }

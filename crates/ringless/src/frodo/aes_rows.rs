@@ -3,14 +3,13 @@
 
 use aes::Aes128Enc;
 use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::matrix::{BAND, Matrix, ROW_ALIGNMENT};
 use super::source::{Panel, Tile, arrange};
+use crate::aes_key::{self, Block};
 use crate::arch::{AesRounds, Backend, Simd, dispatch};
 use crate::secret::Wiped;
-
-type Block = [u16; 8];
 
 /// For CPUs with AES instructions: eight rounds a block in place of ten.
 ///
@@ -31,9 +30,9 @@ impl AesTables {
 
     #[inline(always)]
     fn compute<S: Simd>(cpu: S, aes: impl AesRounds<S::Words>, seed: &[u8; 16], n: usize) -> Self {
-        let round_keys = expand_key(cpu, aes, seed);
-        let mut row_terms = Wiped::new(8 * n);
-        let mut column_terms = Wiped::new(n.next_multiple_of(ROW_ALIGNMENT));
+        let round_keys = aes_key::expand(cpu, aes, seed);
+        let mut row_terms = Wiped::public(8 * n);
+        let mut column_terms = Wiped::public(n.next_multiple_of(ROW_ALIGNMENT));
         for (i, block) in row_terms.as_chunks_mut::<8>().0.iter_mut().enumerate() {
             block[0] = i as u16;
         }
@@ -55,6 +54,26 @@ impl AesTables {
     }
 
     #[inline(always)]
+    pub(super) fn row_terms(&self) -> &[Block] {
+        self.row_terms.as_chunks().0
+    }
+
+    #[inline(always)]
+    pub(super) fn column_terms<V: Pod>(&self) -> &[V] {
+        cast_slice(&self.column_terms)
+    }
+
+    /// The keys of rounds 3 to 10.
+    #[inline(always)]
+    pub(super) fn late_keys<V: Pod>(&self, aes: impl AesRounds<V>) -> [V; 8] {
+        let mut keys = [V::zeroed(); 8];
+        for (key, block) in keys.iter_mut().zip(&self.round_keys[3..]) {
+            *key = aes.splat_block(block);
+        }
+        keys
+    }
+
+    #[inline(always)]
     pub(super) fn fill<S: Simd, const ZIPPED: bool>(
         &self,
         cpu: S,
@@ -62,12 +81,8 @@ impl AesTables {
         tiles: &mut [Tile<S>],
     ) {
         let aes = cpu.aes().expect("the tables were made with it");
-        let bands = &cast_slice::<_, [Block; BAND]>(&self.row_terms)[panel.bands.clone()];
-        let columns = &cast_slice::<_, S::Words>(&self.column_terms)[panel.vectors.clone()];
-        let mut keys = [S::Words::zeroed(); 8];
-        for (key, block) in keys.iter_mut().zip(&self.round_keys[3..]) {
-            *key = aes.splat_block(block);
-        }
+        let bands = &self.row_terms().as_chunks::<BAND>().0[panel.bands.clone()];
+        let (columns, keys) = (&self.column_terms()[panel.vectors.clone()], self.late_keys(aes));
         // One loop, whichever way the panel is long.
         let (mut v, mut band) = (0, 0);
         for tile in tiles {
@@ -104,23 +119,6 @@ fn encrypt_tile<V: Copy, A: AesRounds<V>>(
         }
     }
     tile
-}
-
-/// FIPS 197, section 5.2. Every back end with AES instructions is little-endian.
-#[inline(always)]
-fn expand_key<S: Simd>(cpu: S, aes: impl AesRounds<S::Words>, seed: &[u8; 16]) -> [Block; 11] {
-    let mut keys = [bytemuck::cast::<_, [u32; 4]>(*seed); 11];
-    for (round, constant) in [1, 2, 4, 8, 16, 32, 64, 128, 0x1b, 0x36].into_iter().enumerate() {
-        // With four equal columns ShiftRows does nothing, so a last round is SubWord.
-        let columns = cpu.splat_pair(&bytemuck::cast(keys[round][3]));
-        let substituted = [aes.last_round(columns, S::Words::zeroed())];
-        let mut word = cast_slice::<_, u32>(&substituted)[0].rotate_right(8) ^ constant;
-        keys[round + 1] = keys[round].map(|earlier| {
-            word ^= earlier;
-            word
-        });
-    }
-    bytemuck::cast(keys)
 }
 
 /// For other CPUs: whole blocks through the `aes` crate.

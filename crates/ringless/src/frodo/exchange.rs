@@ -63,7 +63,7 @@ impl FrodoParameters {
     pub fn trial<R: TryCryptoRng + ?Sized>(&self, rng: &mut R) -> Result<Trial, Error> {
         self.validate()?;
         let frodo = Frodo(Backend::selected()?, self);
-        let mut coins = Coins::new(&draw(rng, Coins::KEY_LEN)?);
+        let mut coins = Coins::new(frodo.0, &draw(rng, Coins::KEY_LEN)?);
         let parameter = Parameter { seed: coins.array(), a: None };
         let (s_transposed, first) = frodo.generate(&parameter, &mut coins);
         let (v, reply) = frodo.reply(&first, &mut coins);

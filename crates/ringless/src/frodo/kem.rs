@@ -265,7 +265,7 @@ impl<'a> FrodoKem<'a> {
 
     /// B, n×8.
     fn b(self, public: &[u8]) -> Wiped<u16> {
-        let mut b = Wiped::new(8 * self.1.lattice.n);
+        let mut b = Wiped::public(8 * self.1.lattice.n);
         unpack(self.0, &public[SEED_A_LEN..], self.1.lattice.log_q, &mut b);
         b
     }
@@ -277,6 +277,7 @@ impl<'a> FrodoKem<'a> {
             lattice: &set.lattice,
             stream: set.hash().stream(backend, &[&[tag], seed]),
             hash,
+            random: [0; 2 * PIECE],
         }
     }
 
@@ -297,6 +298,7 @@ struct Noise<'a> {
     lattice: &'a FrodoParameters,
     stream: Stream,
     hash: &'a mut Hash,
+    random: [u8; 2 * PIECE],
 }
 
 impl Noise<'_> {
@@ -327,7 +329,7 @@ impl Noise<'_> {
     }
 
     fn add(&mut self, piece: &mut [u16], known: &[u8]) {
-        let random = &mut [0; 2 * PIECE][..2 * piece.len()];
+        let random = &mut self.random[..2 * piece.len()];
         self.stream.read_beside(random, self.hash, known);
         self.lattice.noise.add_samples(self.backend, random, piece);
     }

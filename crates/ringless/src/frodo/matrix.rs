@@ -1,6 +1,6 @@
 //! A matrix of 16-bit words, laid out for the kernels.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::pack::unpack;
 use crate::arch::{Backend, dispatch};
@@ -22,11 +22,20 @@ pub(crate) struct Matrix {
 
 impl Matrix {
     pub(crate) fn zero(rows: usize, columns: usize) -> Self {
-        let stride = columns.next_multiple_of(ROW_ALIGNMENT);
-        Self { rows, columns, stride, words: Wiped::new(rows.next_multiple_of(BAND) * stride) }
+        Self::allocate(rows, columns, Wiped::new)
     }
 
-    /// Reads packed entries of `bits` bits. `columns` is a multiple of 8.
+    /// A zero matrix that will hold nothing secret.
+    pub(crate) fn public(rows: usize, columns: usize) -> Self {
+        Self::allocate(rows, columns, Wiped::public)
+    }
+
+    fn allocate(rows: usize, columns: usize, buffer: fn(usize) -> Wiped<u16>) -> Self {
+        let stride = columns.next_multiple_of(ROW_ALIGNMENT);
+        Self { rows, columns, stride, words: buffer(rows.next_multiple_of(BAND) * stride) }
+    }
+
+    /// Reads public, packed entries of `bits` bits. `columns` is a multiple of 8.
     pub(crate) fn unpack(
         backend: Backend,
         bytes: &[u8],
@@ -34,7 +43,7 @@ impl Matrix {
         rows: usize,
         columns: usize,
     ) -> Self {
-        let mut matrix = Self::zero(rows, columns);
+        let mut matrix = Self::public(rows, columns);
         let row_len = columns / 8 * bits as usize;
         for i in 0..rows {
             unpack(backend, &bytes[i * row_len..][..row_len], bits, matrix.row_mut(i));
@@ -42,7 +51,8 @@ impl Matrix {
         matrix
     }
 
-    /// The `rows`×`columns` transpose of a matrix given row by row. `columns` is a multiple of 8.
+    /// The `rows`×`columns` transpose of public entries, given row by row. `columns` is a multiple
+    /// of 8.
     pub(crate) fn transpose_of(
         backend: Backend,
         entries: &[u16],
@@ -60,7 +70,7 @@ impl Matrix {
                 }
             }
         }
-        let mut matrix = Self::zero(rows, columns);
+        let mut matrix = Self::public(rows, columns);
         dispatch!(backend, |_| match rows {
             8 => copy(entries, 8, &mut matrix), // Every named set: a constant lets it vectorise.
             _ => copy(entries, rows, &mut matrix),
@@ -78,14 +88,38 @@ impl Matrix {
         &mut self.words[i * self.stride..][..self.columns]
     }
 
-    /// Row `i` with its padding, which may itself be a row of padding.
+    /// `len` vectors from `start` in each of `K` rows from `first`. They may be in the padding.
     #[inline(always)]
-    pub(crate) fn vectors<V: Pod>(&self, i: usize) -> &[V] {
-        bytemuck::cast_slice(&self.words[i * self.stride..][..self.stride])
+    pub(crate) fn window<V: Pod, const K: usize>(
+        &self,
+        first: usize,
+        start: usize,
+        len: usize,
+    ) -> [&[V]; K] {
+        let all = cast_slice::<_, V>(&self.words);
+        let stride = 2 * self.stride / size_of::<V>();
+        let mut rows = [&all[..0]; K];
+        for (k, row) in rows.iter_mut().enumerate() {
+            *row = &all[(first + k) * stride + start..][..len];
+        }
+        rows
     }
 
     #[inline(always)]
-    pub(crate) fn vectors_mut<V: Pod>(&mut self, i: usize) -> &mut [V] {
-        bytemuck::cast_slice_mut(&mut self.words[i * self.stride..][..self.stride])
+    pub(crate) fn window_mut<V: Pod, const K: usize>(
+        &mut self,
+        first: usize,
+        start: usize,
+        len: usize,
+    ) -> [&mut [V]; K] {
+        let stride = 2 * self.stride / size_of::<V>();
+        let mut rest = &mut cast_slice_mut::<_, V>(&mut self.words)[first * stride..];
+        let mut rows: [&mut [V]; K] = core::array::from_fn(|_| Default::default());
+        for row in &mut rows {
+            let whole;
+            (whole, rest) = rest.split_at_mut(stride);
+            *row = &mut whole[start..][..len];
+        }
+        rows
     }
 }

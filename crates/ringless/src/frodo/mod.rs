@@ -4,6 +4,8 @@
 
 mod aes_rows;
 pub(crate) mod exchange;
+#[cfg(target_arch = "x86_64")]
+mod fused;
 pub(crate) mod kem;
 pub(crate) mod matrix;
 pub(crate) mod noise;

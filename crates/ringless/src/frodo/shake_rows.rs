@@ -28,7 +28,7 @@ impl ShakeRows {
         (block[18], block[SHAKE128.rate - 1]) = (SHAKE128.suffix, 0x80);
         let block = core::array::from_fn(|i| u64::from_le_bytes(block.as_chunks().0[i]));
         let stride = n.next_multiple_of(ROW_ALIGNMENT) / 4 + RATE_LANES;
-        Self { block, row_lanes: n / 4, stride, output: Wiped::new(BAND * stride) }
+        Self { block, row_lanes: n / 4, stride, output: Wiped::public(BAND * stride) }
     }
 
     pub(super) fn squeeze_band(&mut self, backend: Backend, band: usize) {

@@ -62,9 +62,9 @@ impl<'a> Source<'a> {
         Self { rows: matrix.rows, columns: matrix.columns, kind: Kind::Stored(matrix) }
     }
 
-    /// The whole matrix, to keep.
+    /// All of A, to keep.
     pub(crate) fn expand(mut self, backend: Backend) -> Matrix {
-        let mut matrix = Matrix::zero(self.rows, self.columns);
+        let mut matrix = Matrix::public(self.rows, self.columns);
         let shape = (1, self.vectors(backend));
         self.for_each_panel::<false>(backend, shape, &mut |panel, words| {
             dispatch!(backend, |cpu| store_band(cpu, words, panel.bands.start, &mut matrix));
@@ -81,13 +81,16 @@ impl<'a> Source<'a> {
         dispatch!(backend, |cpu| count(cpu, self.columns))
     }
 
-    /// Whether a tall strip costs no more than a band of whole rows.
-    pub(super) fn gives_strips(&self) -> bool {
-        matches!(self.kind, Kind::AesTables(_))
+    /// With these, any block of A can be had directly, so a tall strip costs no more than a band.
+    pub(super) fn aes_tables(&self) -> Option<&AesTables> {
+        match &self.kind {
+            Kind::AesTables(tables) => Some(tables),
+            _ => None,
+        }
     }
 
-    /// Covers the matrix with panels of at most `height` bands and `width` vectors. Unless it
-    /// [gives strips](Self::gives_strips), they must be whole rows. With `ZIPPED`, rows 2i and
+    /// Covers the matrix with panels of at most `height` bands and `width` vectors. Without
+    /// [`aes_tables`](Self::aes_tables), they must be whole rows. With `ZIPPED`, rows 2i and
     /// 2i + 1 of each tile are interleaved.
     pub(super) fn for_each_panel<const ZIPPED: bool>(
         &mut self,
@@ -184,19 +187,23 @@ fn load_band<S: Simd, const ZIPPED: bool>(
     tiles: &mut [Tile<S>],
 ) {
     let width = panel.vectors.len();
-    let rows: [&[S::Words]; BAND] =
-        core::array::from_fn(|i| &matrix.vectors(first_row + i)[..width]);
+    let rows = matrix.window::<S::Words, BAND>(first_row, 0, width);
     for v in 0..width {
-        tiles[v * panel.bands.len()] =
-            arrange::<S, ZIPPED>(cpu, core::array::from_fn(|i| rows[i][v]));
+        let mut tile = [rows[0][v]; BAND];
+        for (vector, row) in tile.iter_mut().zip(&rows) {
+            *vector = row[v];
+        }
+        tiles[v * panel.bands.len()] = arrange::<S, ZIPPED>(cpu, tile);
     }
 }
 
 #[inline(always)]
 fn store_band<S: Simd>(cpu: S, words: &[u16], band: usize, matrix: &mut Matrix) {
-    for i in 0..BAND {
-        for (vector, tile) in matrix.vectors_mut(band * BAND + i).iter_mut().zip(tiles(cpu, words))
-        {
+    let tiles = tiles(cpu, words);
+    for (i, row) in
+        matrix.window_mut::<_, BAND>(band * BAND, 0, tiles.len()).into_iter().enumerate()
+    {
+        for (vector, tile) in row.iter_mut().zip(tiles) {
             *vector = tile[i];
         }
     }

@@ -82,13 +82,13 @@ impl NewHope {
 
     pub(crate) fn binomial(self, random: &[u8]) -> Poly {
         let mask = u16::MAX >> (16 - self.1.binomial_k());
-        let ones = |bytes: &[u8; 2]| (u16::from_le_bytes(*bytes) & mask).count_ones() as i16;
         let (plus, minus) = random.as_chunks().0.split_at(N);
         let mut poly = Poly::new(N);
         dispatch!(
             self.0,
             |_| for (x, (plus, minus)) in poly.iter_mut().zip(plus.iter().zip(minus)) {
-                *x = ones(plus) - ones(minus);
+                *x = ones(u16::from_le_bytes(*plus) & mask)
+                    - ones(u16::from_le_bytes(*minus) & mask);
             }
         );
         poly
@@ -141,6 +141,15 @@ impl NewHope {
         let nu = reconcile::reconcile(self.0, x, hints);
         SharedSecret::with(KEY_LEN, |key| SHA3_256.stream(self.0, &[&nu]).read(key))
     }
+}
+
+/// `count_ones`, in a form that the compiler vectorises.
+#[inline(always)]
+fn ones(x: u16) -> i16 {
+    let pairs = x - (x >> 1 & 0x5555);
+    let nibbles = (pairs & 0x3333) + (pairs >> 2 & 0x3333);
+    let bytes = (nibbles + (nibbles >> 4)) & 0x0f0f;
+    ((bytes & 0xff) + (bytes >> 8)) as i16
 }
 
 /// x mod q, in 0..q.

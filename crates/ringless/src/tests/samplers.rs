@@ -3,7 +3,7 @@
 use std::{vec, vec::Vec};
 
 use super::{bytes, model};
-use crate::bcns::gaussian::{self, BATCH};
+use crate::bcns::gaussian;
 use crate::bcns::table::{LIMBS, THRESHOLDS};
 use crate::frodo::exchange::{Draws, Frodo};
 use crate::newhope::NewHope;
@@ -36,9 +36,10 @@ pub(super) fn sample_all(backend: Backend, table: &NoiseTable) -> Vec<i16> {
 
 /// The magnitude that BCNS gives a value, which must be the same in every lane.
 pub(super) fn bcns_magnitude(backend: Backend, limbs: [u16; LIMBS]) -> i16 {
-    let mut out = [0; BATCH];
-    gaussian::magnitudes(backend, &[limbs.map(|limb| [limb.to_le_bytes(); BATCH])], &mut out);
-    assert_eq!(out, [out[0]; BATCH]);
+    let bit = |i: usize| [(limbs[i / 16] >> (i % 16) & 1) as u8 * 0xff; 128];
+    let mut bits = (0..16 * LIMBS).flat_map(bit);
+    let out = gaussian::magnitudes(backend, |planes| planes.fill_with(|| bits.next().unwrap()));
+    assert!(out.iter().all(|&x| x == out[0]));
     out[0]
 }
 
@@ -60,7 +61,7 @@ fn frodo_tables_over_every_input_and_by_chi_squared() {
                 "{algorithm}"
             );
             let mut samples = vec![0; 100_000];
-            Coins::new(&bytes(4, 32)).add_noise(Frodo(backend, set), &mut samples);
+            Coins::new(backend, &bytes(4, 32)).add_noise(Frodo(backend, set), &mut samples);
             assert_follows(bytemuck::cast_slice(&samples), |x| {
                 count(x) / f64::from(1 << set.noise.bits())
             });
@@ -89,7 +90,7 @@ fn newhope_noise_is_binomial() {
                         .all(|((&p, &m), ones)| p == ones && m == -ones)
                 );
             }
-            let mut coins = Coins::new(&bytes(5, 32));
+            let mut coins = Coins::new(newhope.0, &bytes(5, 32));
             let samples: Vec<i16> =
                 (0..ROUNDS).flat_map(|_| newhope.noise(&mut coins).to_vec()).collect();
             assert_follows(&samples, |x| {
@@ -118,7 +119,7 @@ fn bcns_steps_at_each_threshold_in_each_limb() {
 fn bcns_noise_is_the_centred_gaussian() {
     use core::f64::consts::PI;
     for backend in Backend::available() {
-        let mut coins = Coins::new(&bytes(6, 32));
+        let mut coins = Coins::new(backend, &bytes(6, 32));
         let samples: Vec<i16> =
             (0..ROUNDS).flat_map(|_| gaussian::noise(backend, &mut coins).to_vec()).collect();
         assert_follows(&samples, |x| (-PI * f64::from(x * x) / 64.0).exp() / 8.0);

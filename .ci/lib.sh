@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Sourced by each step of .ci/run: strict mode, the repository's root, and installers.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Tools that are not Debian's go here, and are reused by later runs.
+export RINGLESS_TOOLS=${RINGLESS_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ringless-ci}
+export RINGLESS_VECTORS=${RINGLESS_VECTORS:-$PWD/../shared/vectors}
+mkdir -p "$RINGLESS_TOOLS"
+
+# need_debian PACKAGE...
+need_debian() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda NAME PACKAGE...: an environment from conda-forge, in $RINGLESS_TOOLS/NAME.
+need_conda() {
+    local prefix=$RINGLESS_TOOLS/$1
+    shift
+    [[ $(cat "$prefix/.packages" 2>/dev/null) == "$*" ]] && return
+    rm -rf "$prefix"
+    micromamba create -qy -p "$prefix" --override-channels -c conda-forge "$@"
+    echo "$*" >"$prefix/.packages"
+}
+
+# need_python PACKAGE...: installs into one virtual environment, and puts that on the path.
+need_python() {
+    [[ -x $RINGLESS_TOOLS/venv/bin/pip ]] || python3 -m venv "$RINGLESS_TOOLS/venv"
+    PATH=$RINGLESS_TOOLS/venv/bin:$PATH
+    pip install -q --disable-pip-version-check "$@"
+}

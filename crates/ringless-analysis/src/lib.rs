@@ -1,0 +1,1 @@
+//! Security, failure and noise analysis.

@@ -1,0 +1,125 @@
+//! Bounded reads and atomic writes. `-` is standard input or output.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::NamedTempFile;
+use zeroize::Zeroizing;
+
+/// The most that is read from any file.
+const MAX_LEN: usize = ringless::keyfile::MAX_LEN;
+
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Reads a file of at most 1 MiB, leaving no copy that is not wiped.
+pub(crate) fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    let read = || {
+        let file =
+            if is_standard_stream(path) { unbuffered(io::stdin())? } else { File::open(path)? };
+        // Room for all of it, since growing would leave copies. Pipes report no size.
+        let size = file.metadata()?.len();
+        let room = if size == 0 { MAX_LEN } else { size.min(MAX_LEN as u64) as usize };
+        let mut bytes = Zeroizing::new(Vec::with_capacity(room + 64));
+        file.take(MAX_LEN as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() <= MAX_LEN, "it is over the limit of 1 MiB");
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Reads text that is not secret, in whichever encoding its byte order mark names.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
+}
+
+/// Who may read a new file.
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    /// Mode 0600.
+    Owner,
+    /// Whatever the umask allows.
+    Everyone,
+}
+
+/// A file that is written in full before it takes its name, so that several can be made ready
+/// first and a failure loses nothing.
+pub(crate) struct Output {
+    path: PathBuf,
+    force: bool,
+    /// None for standard output, a pipe or a device.
+    staged: Option<NamedTempFile>,
+    stream: Option<File>,
+}
+
+impl Output {
+    /// Fails now if the file cannot be made, or exists and `force` is not set.
+    pub(crate) fn create(path: &Path, access: Access, force: bool) -> Result<Self> {
+        let create = || {
+            let (mut staged, mut stream, mut path) = (None, None, path.to_owned());
+            match fs::metadata(&path) {
+                _ if is_standard_stream(&path) => stream = Some(unbuffered(io::stdout())?),
+                Ok(found) if found.is_dir() => bail!("it is a directory"),
+                // Renaming over /dev/null would replace the device.
+                Ok(found) if !found.is_file() => {
+                    stream = Some(File::options().write(true).open(&path)?)
+                }
+                _ if !force && path.symlink_metadata().is_ok() => {
+                    bail!("it exists; pass --force to overwrite it")
+                }
+                _ => {
+                    path = path.canonicalize().unwrap_or(path);
+                    staged = Some(temporary_beside(&path, access)?);
+                }
+            }
+            Ok(Self { path, force, staged, stream })
+        };
+        create().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub(crate) fn write(mut self, bytes: &[u8]) -> Result<()> {
+        let result = (|| {
+            if let Some(stream) = &mut self.stream {
+                stream.write_all(bytes)?;
+            }
+            if let Some(mut file) = self.staged {
+                file.write_all(bytes)?;
+                file.as_file().sync_all()?;
+                if self.force {
+                    file.persist(&self.path)
+                } else {
+                    file.persist_noclobber(&self.path)
+                }?;
+            }
+            io::Result::Ok(())
+        })();
+        result.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+fn temporary_beside(path: &Path, access: Access) -> Result<NamedTempFile> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "there is no directory {}", folder.display());
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match access {
+        Access::Owner => 0o600,
+        Access::Everyone => 0o666,
+    }));
+    Ok(builder.prefix(".ringless").tempfile_in(folder)?)
+}
+
+/// The standard library's buffers for these streams are never wiped.
+#[cfg(unix)]
+fn unbuffered(stream: impl std::os::fd::AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+#[cfg(windows)]
+fn unbuffered(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> {
+    Ok(stream.as_handle().try_clone_to_owned()?.into())
+}

@@ -1,0 +1,111 @@
+//! The groups for rustls, as client and as server.
+//!
+//! ```
+//! # let roots = rustls::RootCertStore::empty();
+//! let config = rustls::ClientConfig::builder_with_provider(ringless_tls::rustls::provider().into())
+//!     .with_protocol_versions(&[&rustls::version::TLS13])?
+//!     .with_root_certificates(roots)
+//!     .with_no_client_auth();
+//! # Ok::<(), rustls::Error>(())
+//! ```
+
+use std::sync::Arc;
+
+use rustls::crypto::aws_lc_rs::{default_provider, kx_group::X25519MLKEM768};
+use rustls::crypto::{
+    ActiveKeyExchange, CompletedKeyExchange, CryptoProvider, SharedSecret, SupportedKxGroup,
+};
+use rustls::ffdhe_groups::FfdheGroup;
+use rustls::{NamedGroup, OtherError, ProtocolVersion};
+
+use crate::{EphemeralSecret, Error, Group, PublicKey};
+
+/// AWS-LC's provider, for TLS 1.3 with post-quantum groups only: the
+/// [recommended](Group::recommended) ones, then X25519MLKEM768.
+pub fn provider() -> CryptoProvider {
+    let mut provider = provider_with(Group::recommended());
+    provider.kx_groups.push(X25519MLKEM768);
+    provider
+}
+
+/// AWS-LC's provider, for TLS 1.3 with these groups and no other. A client sends a share for the
+/// first.
+pub fn provider_with(groups: impl IntoIterator<Item = Group>) -> CryptoProvider {
+    let mut provider = default_provider();
+    provider.kx_groups = groups.into_iter().map(kx_group).collect();
+    provider.cipher_suites.retain(|suite| suite.tls13().is_some());
+    provider
+}
+
+/// Adds the classical curves, last, and TLS 1.2, for peers that have nothing better. Their
+/// connections are not quantum-secure.
+pub fn allow_classical(mut provider: CryptoProvider) -> CryptoProvider {
+    let stock = default_provider();
+    let classical = stock
+        .kx_groups
+        .into_iter()
+        .filter(|group| group.usable_for_version(ProtocolVersion::TLSv1_2));
+    provider.kx_groups.extend(classical);
+    provider.cipher_suites = stock.cipher_suites;
+    provider
+}
+
+/// One group, to put in a provider of your own.
+pub fn kx_group(group: Group) -> &'static dyn SupportedKxGroup {
+    Group::ALL.iter().find(|known| **known == group).expect("every group is from the table")
+}
+
+impl SupportedKxGroup for Group {
+    fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, rustls::Error> {
+        Ok(Box::new(Started(SupportedKxGroup::name(self), EphemeralSecret::generate(self.kem())?)))
+    }
+
+    /// The server only encapsulates.
+    fn start_and_complete(&self, share: &[u8]) -> Result<CompletedKeyExchange, rustls::Error> {
+        let (secret, pub_key) = PublicKey::from_bytes(self.kem(), share)?.encapsulate()?;
+        Ok(CompletedKeyExchange {
+            group: SupportedKxGroup::name(self),
+            pub_key,
+            secret: secret.as_bytes().into(),
+        })
+    }
+
+    fn ffdhe_group(&self) -> Option<FfdheGroup<'static>> {
+        None
+    }
+
+    fn name(&self) -> NamedGroup {
+        self.code_point().into()
+    }
+
+    fn usable_for_version(&self, version: ProtocolVersion) -> bool {
+        version == ProtocolVersion::TLSv1_3
+    }
+}
+
+struct Started(NamedGroup, EphemeralSecret);
+
+impl ActiveKeyExchange for Started {
+    fn complete(self: Box<Self>, share: &[u8]) -> Result<SharedSecret, rustls::Error> {
+        Ok(self.1.decapsulate(share)?.as_bytes().into())
+    }
+
+    fn pub_key(&self) -> &[u8] {
+        self.1.public_key().as_bytes()
+    }
+
+    fn ffdhe_group(&self) -> Option<FfdheGroup<'static>> {
+        None
+    }
+
+    fn group(&self) -> NamedGroup {
+        self.0
+    }
+}
+
+/// Keeps the cause, which rustls's own `InvalidKeyShare` would lose.
+impl From<Error> for rustls::Error {
+    fn from(error: Error) -> Self {
+        Self::Other(OtherError(Arc::new(error)))
+    }
+}
