@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
+use crate::output::Usage;
+
 /// The most that is read from any file.
 const MAX_LEN: usize = ringless::keyfile::MAX_LEN;
 
@@ -71,13 +73,29 @@ impl Output {
                     bail!("it exists; pass --force to overwrite it")
                 }
                 _ => {
-                    path = path.canonicalize().unwrap_or(path);
+                    path = resolve(&path)?;
                     staged = Some(temporary_beside(&path, access)?);
                 }
             }
             Ok(Self { path, force, staged, stream })
         };
         create().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub(crate) fn check_apart_from(&self, other: &Self) -> Result<()> {
+        ensure!(
+            self.path != other.path,
+            Usage(format!("two outputs would both go to {}", self.path.display()))
+        );
+        Ok(())
+    }
+
+    /// Not even `--force` replaces the key that is being read.
+    pub(crate) fn check_spares(&self, input: &Path) -> Result<()> {
+        let same =
+            self.staged.is_some() && input.canonicalize().is_ok_and(|input| input == self.path);
+        ensure!(!same, Usage(format!("the output would overwrite the input {}", input.display())));
+        Ok(())
     }
 
     pub(crate) fn write(mut self, bytes: &[u8]) -> Result<()> {
@@ -100,17 +118,24 @@ impl Output {
     }
 }
 
+/// The path with no symbolic link in it, whether or not the file exists.
+fn resolve(path: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(path)?;
+    let (folder, name) = absolute.parent().zip(absolute.file_name()).context("it names no file")?;
+    let folder = folder
+        .canonicalize()
+        .with_context(|| format!("there is no directory {}", folder.display()))?;
+    Ok(path.canonicalize().unwrap_or_else(|_| folder.join(name)))
+}
+
 fn temporary_beside(path: &Path, access: Access) -> Result<NamedTempFile> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    ensure!(folder.is_dir(), "there is no directory {}", folder.display());
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match access {
         Access::Owner => 0o600,
         Access::Everyone => 0o666,
     }));
-    Ok(builder.prefix(".ringless").tempfile_in(folder)?)
+    Ok(builder.prefix(".ringless").tempfile_in(path.with_file_name(""))?)
 }
 
 /// The standard library's buffers for these streams are never wiped.

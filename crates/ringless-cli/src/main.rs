@@ -2,9 +2,13 @@
 
 mod files;
 mod groups;
+mod handshake;
+mod keys;
+mod list;
 mod openssl;
 mod output;
 mod params;
+mod speed;
 
 use std::process::ExitCode;
 
@@ -24,12 +28,26 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a TLS 1.3 connection, and show what it negotiated
+    Handshake(handshake::Args),
+    /// List the algorithms and TLS groups
+    List(list::Args),
+    /// Make a FrodoKEM key pair
+    Keygen(keys::KeygenArgs),
+    /// Write the public key of a private key
+    Pubkey(keys::PubkeyArgs),
+    /// Make a shared secret, and its ciphertext for a public key
+    Encaps(keys::EncapsArgs),
+    /// Recover the shared secret from a ciphertext
+    Decaps(keys::DecapsArgs),
     /// Run an OpenSSL program with the post-quantum groups in force
     Exec(openssl::ExecArgs),
     /// Print a configuration for OpenSSL or for a server
     Config(openssl::ConfigArgs),
     /// Check which group the system's OpenSSL really negotiates
     Doctor(openssl::DoctorArgs),
+    /// Time each algorithm on this machine
+    Speed(speed::Args),
     /// Analyse a parameter set, or design one
     Params(params::Args),
     /// Print the manual page, for packaging
@@ -41,6 +59,13 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Handshake(args) => handshake::run(args),
+        Command::List(args) => list::run(args),
+        Command::Keygen(args) => keys::keygen(args),
+        Command::Pubkey(args) => keys::pubkey(args),
+        Command::Encaps(args) => keys::encaps(args),
+        Command::Decaps(args) => keys::decaps(args),
+        Command::Speed(args) => speed::run(args),
         Command::Exec(args) => openssl::exec(args),
         Command::Config(args) => openssl::config(args),
         Command::Doctor(args) => openssl::doctor(args),

@@ -1,0 +1,147 @@
+//! `list`: the algorithms and the TLS groups.
+
+use anyhow::Result;
+use ringless::{Algorithm, Scheme};
+use ringless_tls::{Group, Kem};
+use serde::Serialize;
+
+use crate::output::{print, print_json, table};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// What `list` and `speed` say of an algorithm or hybrid.
+#[derive(Serialize)]
+pub(crate) struct Facts {
+    pub(crate) name: String,
+    pub(crate) public_key_bytes: usize,
+    pub(crate) ciphertext_bytes: usize,
+    shared_secret_bytes: usize,
+    private_key_bytes: Option<usize>,
+    seed_bytes: Option<usize>,
+    one_time: bool,
+    classical_bits: Option<u16>,
+    quantum_bits: Option<u16>,
+    /// Null in JSON if it cannot fail, or is not known.
+    failure_log2: Option<f64>,
+}
+
+impl Facts {
+    pub(crate) fn of(kem: Kem) -> Self {
+        let security = kem.algorithm().security();
+        Self {
+            name: kem.to_string(),
+            public_key_bytes: kem.public_key_len(),
+            ciphertext_bytes: kem.ciphertext_len(),
+            shared_secret_bytes: kem.shared_secret_len(),
+            private_key_bytes: kem.private_key_len(),
+            seed_bytes: kem.seed_len(),
+            one_time: kem.algorithm().is_one_time(),
+            classical_bits: security.map(|security| security.classical_bits),
+            quantum_bits: security.map(|security| security.quantum_bits),
+            failure_log2: security.map(|security| security.failure_log2),
+        }
+    }
+
+    /// Classical and quantum bits.
+    pub(crate) fn security(&self) -> String {
+        self.classical_bits
+            .zip(self.quantum_bits)
+            .map_or("unknown".into(), |(c, q)| format!("{c} / {q}"))
+    }
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    let algorithms = Algorithm::ALL.iter().copied().chain([Algorithm::INSECURE_FRODO_CHALLENGE]);
+    if args.json {
+        return print_json(&serde_json::json!({
+            "algorithms": algorithms.map(|algorithm| Facts::of(algorithm.into())).collect::<Vec<_>>(),
+            "groups": Group::ALL.iter().map(group_json).collect::<Vec<_>>(),
+        }));
+    }
+    let headings =
+        ["Algorithm", ">Public key", ">Ciphertext", ">Secret", ">Security", ">Failure", "Use"];
+    let group_headings =
+        ["TLS group", "Code point", ">Client share", ">Server share", ">Bits", "Use"];
+    print(format!(
+        "{}\nSizes are in bytes. Security is core-SVP bits, classical / quantum.\n\
+         Add a curve for a hybrid, as in FrodoKEM-976-AES+P-384.\n\n{}",
+        table(&headings, algorithms.map(algorithm_row)),
+        table(&group_headings, Group::ALL.iter().map(group_row)),
+    ))
+}
+
+/// A warning for an algorithm that is never chosen for the user.
+pub(crate) fn weakness(algorithm: Algorithm) -> Option<&'static str> {
+    if algorithm == Algorithm::INSECURE_FRODO_CHALLENGE {
+        return Some("insecure: made to be broken");
+    }
+    algorithm
+        .security()
+        .filter(|security| security.quantum_bits < 128)
+        .map(|_| "weak: under 128 quantum bits")
+}
+
+fn algorithm_row(algorithm: Algorithm) -> Vec<String> {
+    let facts = Facts::of(algorithm.into());
+    let reuse = match algorithm.scheme() {
+        Scheme::FrodoKem(set) if set.salted => "reusable key",
+        Scheme::FrodoKem(_) => "under 256 ciphertexts a key",
+        _ => "one-time secret",
+    };
+    let notes = [
+        Some(reuse),
+        weakness(algorithm),
+        (algorithm == Algorithm::default()).then_some("default"),
+    ];
+    vec![
+        facts.name.clone(),
+        facts.public_key_bytes.to_string(),
+        facts.ciphertext_bytes.to_string(),
+        facts.shared_secret_bytes.to_string(),
+        facts.security(),
+        facts
+            .failure_log2
+            .filter(|log2| log2.is_finite())
+            .map_or("never".into(), |log2| format!("2^{log2:.1}")),
+        notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
+    ]
+}
+
+fn is_recommended(group: &Group) -> bool {
+    Group::recommended().any(|recommended| recommended == *group)
+}
+
+fn group_row(group: &Group) -> Vec<String> {
+    let note = match group {
+        _ if *group == Group::default() => "default",
+        _ if is_recommended(group) => "allowed by default",
+        _ => weakness(group.algorithm()).unwrap_or_default(),
+    };
+    vec![
+        group.name().into(),
+        format!("{0:#06x} ({0})", group.code_point()),
+        group.kem().public_key_len().to_string(),
+        group.kem().ciphertext_len().to_string(),
+        group.security_bits().to_string(),
+        note.into(),
+    ]
+}
+
+fn group_json(group: &Group) -> serde_json::Value {
+    serde_json::json!({
+        "name": group.name(),
+        "code_point": group.code_point(),
+        "algorithm": group.algorithm().name(),
+        "curve": group.curve().map(|curve| curve.name()),
+        "client_share_bytes": group.kem().public_key_len(),
+        "server_share_bytes": group.kem().ciphertext_len(),
+        "shared_secret_bytes": group.kem().shared_secret_len(),
+        "security_bits": group.security_bits(),
+        "recommended": is_recommended(group),
+    })
+}

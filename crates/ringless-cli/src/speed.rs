@@ -1,0 +1,113 @@
+//! `speed`: the time of each step on this machine.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use ringless::{Algorithm, Backend};
+use ringless_tls::{EphemeralSecret, Kem, PublicKey};
+use serde::Serialize;
+
+use crate::list::Facts;
+use crate::output::{Usage, print, print_json, table};
+use crate::{keys, params};
+
+const TIME_FOR_EACH: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Algorithms, hybrids or parameter files [default: every named algorithm]
+    #[arg(value_name = "ALG")]
+    algorithms: Vec<String>,
+    /// Allow Frodo-Challenge and parameter files, which may be breakable
+    #[arg(long)]
+    insecure: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Timing {
+    #[serde(flatten)]
+    facts: Facts,
+    generate_us: f64,
+    encapsulate_us: f64,
+    decapsulate_us: f64,
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    let backend = Backend::selected()?.name();
+    let mut kems = args
+        .algorithms
+        .iter()
+        .map(|name| resolve(name, args.insecure))
+        .collect::<Result<Vec<_>>>()?;
+    if kems.is_empty() {
+        kems.extend(Algorithm::ALL.iter().copied().map(Kem::from));
+    }
+    let timings = kems.into_iter().map(measure).collect::<Result<Vec<_>>>()?;
+    if args.json {
+        return print_json(&serde_json::json!({ "backend": backend, "algorithms": timings }));
+    }
+    let headings = [
+        "Algorithm",
+        ">Generate",
+        ">Encapsulate",
+        ">Decapsulate",
+        ">Public key",
+        ">Ciphertext",
+        ">Security",
+    ];
+    let rows =
+        timings.iter().map(|Timing { facts, generate_us, encapsulate_us, decapsulate_us }| {
+            let times =
+                [generate_us, encapsulate_us, decapsulate_us].map(|time| format!("{time:.1} µs"));
+            let sizes =
+                [facts.public_key_bytes, facts.ciphertext_bytes].map(|size| format!("{size} B"));
+            [facts.name.clone()]
+                .into_iter()
+                .chain(times)
+                .chain(sizes)
+                .chain([facts.security()])
+                .collect()
+        });
+    print(format!(
+        "Back end: {backend}\n\n{}\nTimes are medians, from bytes to bytes with fresh keys. \
+         Security is classical / quantum bits.\n",
+        table(&headings, rows)
+    ))
+}
+
+fn resolve(name: &str, insecure: bool) -> Result<Kem> {
+    let (known, path) = (keys::kem_named(name, insecure), Path::new(name));
+    if known.is_ok() || !(path.is_file() || path.extension().is_some()) {
+        return known;
+    }
+    let algorithm = params::algorithm_from_file(path)?;
+    ensure!(
+        insecure,
+        Usage(format!("nothing shows that the parameters in {name} are secure; pass --insecure"))
+    );
+    Ok(algorithm.into())
+}
+
+fn measure(kem: Kem) -> Result<Timing> {
+    let (begun, mut samples) = (Instant::now(), [const { Vec::new() }; 3]);
+    while samples[0].len() < 3 || begun.elapsed() < TIME_FOR_EACH {
+        let start = Instant::now();
+        let secret = EphemeralSecret::generate(kem)?;
+        let generated = Instant::now();
+        let (_, ciphertext) =
+            PublicKey::from_bytes(kem, secret.public_key().as_bytes())?.encapsulate()?;
+        let encapsulated = Instant::now();
+        secret.decapsulate(&ciphertext)?;
+        let times = [generated - start, encapsulated - generated, encapsulated.elapsed()];
+        samples.iter_mut().zip(times).for_each(|(samples, time)| samples.push(time));
+    }
+    let [generate_us, encapsulate_us, decapsulate_us] = samples.map(|mut samples| {
+        samples.sort();
+        samples[samples.len() / 2].as_nanos() as f64 / 1000.0
+    });
+    Ok(Timing { facts: Facts::of(kem), generate_us, encapsulate_us, decapsulate_us })
+}
