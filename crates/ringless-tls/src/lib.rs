@@ -32,3 +32,7 @@ pub use handle::KeyHandle;
 pub use kem::Kem;
 pub use keys::{EphemeralSecret, PrivateKey, PublicKey};
 pub use ringless;
+
+#[cfg(all(doctest, feature = "rustls"))]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

@@ -16,16 +16,14 @@ use rustls::crypto::{
     ActiveKeyExchange, CompletedKeyExchange, CryptoProvider, SharedSecret, SupportedKxGroup,
 };
 use rustls::ffdhe_groups::FfdheGroup;
+use rustls::server::ClientHello;
 use rustls::{NamedGroup, OtherError, ProtocolVersion};
 
 use crate::{EphemeralSecret, Error, Group, PublicKey};
 
-/// AWS-LC's provider, for TLS 1.3 with post-quantum groups only: the
-/// [recommended](Group::recommended) ones, then X25519MLKEM768.
+/// AWS-LC's provider, for TLS 1.3 with the [recommended](Group::recommended) groups and no other.
 pub fn provider() -> CryptoProvider {
-    let mut provider = provider_with(Group::recommended());
-    provider.kx_groups.push(X25519MLKEM768);
-    provider
+    provider_with(Group::recommended())
 }
 
 /// AWS-LC's provider, for TLS 1.3 with these groups and no other. A client sends a share for the
@@ -37,8 +35,15 @@ pub fn provider_with(groups: impl IntoIterator<Item = Group>) -> CryptoProvider 
     provider
 }
 
+/// Adds X25519MLKEM768, last, for peers that have none of our groups. A server needs
+/// [`has_a_group_for`] too.
+pub fn allow_ml_kem(mut provider: CryptoProvider) -> CryptoProvider {
+    provider.kx_groups.push(X25519MLKEM768);
+    provider
+}
+
 /// Adds the classical curves, last, and TLS 1.2, for peers that have nothing better. Their
-/// connections are not quantum-secure.
+/// connections are not quantum-secure. A server needs [`has_a_group_for`] too.
 pub fn allow_classical(mut provider: CryptoProvider) -> CryptoProvider {
     let stock = default_provider();
     let classical = stock
@@ -48,6 +53,16 @@ pub fn allow_classical(mut provider: CryptoProvider) -> CryptoProvider {
     provider.kx_groups.extend(classical);
     provider.cipher_suites = stock.cipher_suites;
     provider
+}
+
+/// Whether a client offers one of the provider's groups.
+///
+/// A rustls server ranks ML-KEM, and even P-384, above any group that rustls does not know, whatever
+/// the order on either side. So a server with a fallback must keep it in a second configuration,
+/// and use that only when this is false of the first: see [`Acceptor`](rustls::server::Acceptor).
+pub fn has_a_group_for(provider: &CryptoProvider, hello: &ClientHello<'_>) -> bool {
+    let offered = hello.named_groups().unwrap_or_default();
+    provider.kx_groups.iter().any(|group| offered.contains(&group.name()))
 }
 
 /// One group, to put in a provider of your own.

@@ -3,7 +3,9 @@
 use std::io::{Read, Write};
 
 use ringless_tls::Group;
-use ringless_tls::rustls::{allow_classical, kx_group, provider, provider_with};
+use ringless_tls::rustls::{
+    allow_classical, allow_ml_kem, has_a_group_for, kx_group, provider, provider_with,
+};
 use rustls::crypto::{CryptoProvider, aws_lc_rs::default_provider};
 use rustls::version::{TLS12, TLS13};
 use rustls::{
@@ -77,13 +79,16 @@ fn every_group_carries_data_directly_and_after_a_retry() {
 
 #[test]
 fn the_ready_provider_picks_the_default_and_never_a_classical_group() {
-    let ours = || (provider(), BOTH);
+    let (ours, lenient) =
+        (|| (provider(), BOTH), || (allow_classical(allow_ml_kem(provider())), BOTH));
+    for client in [ours(), lenient()] {
+        assert_eq!(
+            u16::from(negotiated(&connect(client, ours()).unwrap())),
+            Group::default().code_point()
+        );
+    }
     assert_eq!(
-        Group::from_code_point(negotiated(&connect(ours(), ours()).unwrap()).into()),
-        Some(Group::default())
-    );
-    assert_eq!(
-        negotiated(&connect(ours(), (default_provider(), BOTH)).unwrap()),
+        negotiated(&connect(lenient(), (default_provider(), BOTH)).unwrap()),
         NamedGroup::X25519MLKEM768
     );
     let classical = || (allow_classical(provider_with([])), BOTH);
@@ -95,10 +100,8 @@ fn the_ready_provider_picks_the_default_and_never_a_classical_group() {
 fn a_tls_12_peer_never_gets_one_of_our_groups() {
     let lenient = |versions| (allow_classical(provider_with(Group::ALL.iter().copied())), versions);
     for (client, server) in [(BOTH, OLD), (OLD, BOTH)] {
-        assert_eq!(
-            negotiated(&connect(lenient(client), lenient(server)).unwrap()),
-            NamedGroup::X25519
-        );
+        let group = negotiated(&connect(lenient(client), lenient(server)).unwrap());
+        assert!(matches!(group, NamedGroup::X25519 | NamedGroup::secp384r1), "{group:?}");
     }
     assert!(matches!(connect((provider(), BOTH), lenient(OLD)), Err(Error::PeerIncompatible(_))));
     assert!(matches!(connect(lenient(OLD), (provider(), BOTH)), Err(Error::PeerIncompatible(_))));
@@ -114,4 +117,29 @@ fn a_bad_share_is_an_error_that_names_the_cause() {
     );
     let error = group.start().unwrap().complete(&[4; 15889]).err().unwrap().to_string();
     assert!(error.contains("P-384"), "{error}");
+}
+
+#[test]
+fn a_server_can_tell_which_clients_need_its_fallback() {
+    for (client, expected) in
+        [(allow_classical(allow_ml_kem(provider())), true), (default_provider(), false)]
+    {
+        let builder = ClientConfig::builder_with_provider(client.into())
+            .with_safe_default_protocol_versions()
+            .unwrap();
+        let config = builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth();
+        let (mut wire, mut acceptor) = (Vec::new(), rustls::server::Acceptor::default());
+        rustls::ClientConnection::new(config.into(), "localhost".try_into().unwrap())
+            .unwrap()
+            .write_tls(&mut wire)
+            .unwrap();
+        let mut wire = &wire[..];
+        let accepted = loop {
+            assert!(acceptor.read_tls(&mut wire).unwrap() > 0);
+            if let Some(accepted) = acceptor.accept().unwrap() {
+                break accepted;
+            }
+        };
+        assert_eq!(has_a_group_for(&provider(), &accepted.client_hello()), expected);
+    }
 }

@@ -131,7 +131,7 @@ fn anything_else_is_refused_for_what_it_is() {
         (key.to_bytes().as_bytes().into(), "not a PEM or DER"),
         (Vec::new(), "not a PEM or DER"),
         (pem.as_bytes()[..1000].into(), "END line"),
-        (pem.replacen('A', "*", 5).into(), "base 64"),
+        (pem.replacen("-\nM", "-\n*", 1).into(), "base 64"),
         (der[..1000].into(), "damaged"),
         ([&der[..], &[0]].concat(), "damaged"),
         ([&der[..der.len() - 1], &[!der[der.len() - 1]]].concat(), "damaged"),

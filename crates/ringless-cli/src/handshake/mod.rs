@@ -12,9 +12,8 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use ringless::Backend;
-use ringless_tls::rustls::{allow_classical, provider_with};
+use ringless_tls::rustls::{allow_classical, allow_ml_kem, provider_with};
 use rustls::crypto::CryptoProvider;
-use rustls::crypto::aws_lc_rs::kx_group::X25519MLKEM768;
 
 use crate::groups::GroupArgs;
 use client::{Client, Failure};
@@ -44,7 +43,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     Backend::selected()?;
     let Some(target) = args.address else {
-        return loopback::exchange(provider(&args.groups), args.timeout)?.print(args.json);
+        return loopback::exchange(provider_with(args.groups.groups()), args.timeout)?
+            .print(args.json);
     };
     let trust = args.ca.as_deref().map_or_else(Trust::system, Trust::from_file)?;
     let client = Client::new(target, trust, args.timeout)?;
@@ -62,7 +62,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
 
 fn provider(args: &GroupArgs) -> CryptoProvider {
     let mut provider = provider_with(args.groups());
-    provider.kx_groups.extend(args.allows_ml_kem().then_some(X25519MLKEM768));
+    if args.allows_ml_kem() {
+        provider = allow_ml_kem(provider);
+    }
     if args.allow_classical { allow_classical(provider) } else { provider }
 }
 

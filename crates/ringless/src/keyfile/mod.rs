@@ -131,8 +131,8 @@ fn read<T>(
     if file.len() > MAX_LEN {
         return Err(KeyFileError::TooLarge.into());
     }
-    // Text cannot start with a SEQUENCE whose length is in the long form, or ends with the file.
-    let is_der = matches!(file, [0x30, length, rest @ ..] if *length > 0x80 || usize::from(*length) == rest.len());
+    // DER starts with a SEQUENCE whose length is in the long form, which is not UTF-8, or is exact.
+    let is_der = matches!(file, [0x30, length, rest @ ..] if (0x81..=0x84).contains(length) || usize::from(*length) == rest.len());
     let decoded =
         if is_der { None } else { Some(Backend::PORTABLE.operate(|_| pem::decode(file, wanted))?) };
     let parsed = parse(decoded.as_ref().map_or(file, SecretBytes::as_bytes))?;
