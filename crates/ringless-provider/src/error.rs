@@ -1,0 +1,78 @@
+//! Failures, as OpenSSL's error queue has them: a reason, a sentence and a place in the source.
+
+use std::panic::Location;
+
+use crate::abi::Item;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+pub(crate) struct Error {
+    pub(crate) reason: Reason,
+    /// Never holds a secret.
+    pub(crate) detail: String,
+    pub(crate) location: &'static Location<'static>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reason {
+    Length = 1,
+    Key,
+    MissingKey,
+    OneTime,
+    KeyFile,
+    Parameter,
+    Buffer,
+    Configuration,
+    Randomness,
+    Internal,
+}
+
+impl Reason {
+    pub(crate) const STRINGS: &[Item] = &[
+        Item(Self::Length as _, c"wrong length".as_ptr()),
+        Item(Self::Key as _, c"invalid key".as_ptr()),
+        Item(Self::MissingKey as _, c"missing key".as_ptr()),
+        Item(Self::OneTime as _, c"one-time secret".as_ptr()),
+        Item(Self::KeyFile as _, c"key file error".as_ptr()),
+        Item(Self::Parameter as _, c"invalid parameter".as_ptr()),
+        Item(Self::Buffer as _, c"buffer too small".as_ptr()),
+        Item(Self::Configuration as _, c"invalid configuration".as_ptr()),
+        Item(Self::Randomness as _, c"no randomness".as_ptr()),
+        Item(Self::Internal as _, c"internal error".as_ptr()),
+        Item(0, std::ptr::null()),
+    ];
+
+    #[track_caller]
+    pub(crate) fn because(self, detail: impl ToString) -> Error {
+        Error { reason: self, detail: detail.to_string(), location: Location::caller() }
+    }
+
+    #[track_caller]
+    pub(crate) fn unless<D: ToString>(self, holds: bool, detail: impl FnOnce() -> D) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.because(detail())) }
+    }
+}
+
+impl From<ringless_tls::Error> for Error {
+    #[track_caller]
+    fn from(error: ringless_tls::Error) -> Self {
+        use ringless::Error as Core;
+        use ringless_tls::Error as Tls;
+        let reason = match &error {
+            Tls::WrongLength { .. } | Tls::Core(Core::WrongLength { .. }) => Reason::Length,
+            Tls::AlreadyUsed(_) | Tls::Core(Core::OneTimeOnly(_)) => Reason::OneTime,
+            Tls::NoKeyFile(_) | Tls::Core(Core::KeyFile(_)) => Reason::KeyFile,
+            Tls::Core(Core::Randomness(_)) => Reason::Randomness,
+            Tls::Core(Core::UnavailableBackend(_)) => Reason::Configuration,
+            _ => Reason::Key,
+        };
+        reason.because(error)
+    }
+}
+
+impl From<ringless::Error> for Error {
+    #[track_caller]
+    fn from(error: ringless::Error) -> Self {
+        Self::from(ringless_tls::Error::Core(error))
+    }
+}

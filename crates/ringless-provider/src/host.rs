@@ -1,0 +1,129 @@
+//! Calls into OpenSSL's core, through the functions that it hands over at start.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{mem, ptr};
+
+use ringless_tls::Group;
+
+use crate::abi::{self, Dispatch, Opaque};
+use crate::error::{Error, Reason, Result};
+use crate::params::Param;
+
+unsafe extern "C" {
+    fn ringless_set_error(
+        vset_error: *const c_void,
+        core: Opaque,
+        reason: u32,
+        format: *const c_char,
+        ...
+    );
+}
+
+/// The OpenSSL that loaded one instance of the provider.
+#[derive(Clone, Copy)]
+pub(crate) struct Host {
+    core: Opaque,
+    get_params: unsafe extern "C" fn(Opaque, *mut Param<'_>) -> c_int,
+    new_error: unsafe extern "C" fn(Opaque),
+    set_error_debug: unsafe extern "C" fn(Opaque, *const c_char, c_int, *const c_char),
+    vset_error: *const c_void,
+    read: unsafe extern "C" fn(Opaque, *mut u8, usize, &mut usize) -> c_int,
+    write: unsafe extern "C" fn(Opaque, *const u8, usize, &mut usize) -> c_int,
+}
+
+impl Host {
+    /// # Safety
+    ///
+    /// The arguments are those that OpenSSL gave to `OSSL_provider_init`.
+    #[allow(clippy::missing_transmute_annotations)] // The fields have the types.
+    pub(crate) unsafe fn new(core: Opaque, functions: *const Dispatch) -> Option<Self> {
+        // SAFETY: the table ends with number 0, and each number fixes its function's signature.
+        unsafe {
+            let table = (0..).map(|index| *functions.add(index)).take_while(|row| row.number != 0);
+            let find = |number| {
+                let row = table.clone().find(|row| row.number == number)?;
+                (!row.function.is_null()).then_some(row.function)
+            };
+            Some(Self {
+                core,
+                get_params: mem::transmute(find(abi::FUNC_CORE_GET_PARAMS)?),
+                new_error: mem::transmute(find(abi::FUNC_CORE_NEW_ERROR)?),
+                set_error_debug: mem::transmute(find(abi::FUNC_CORE_SET_ERROR_DEBUG)?),
+                vset_error: find(abi::FUNC_CORE_VSET_ERROR)?.cast(),
+                read: mem::transmute(find(abi::FUNC_BIO_READ_EX)?),
+                write: mem::transmute(find(abi::FUNC_BIO_WRITE_EX)?),
+            })
+        }
+    }
+
+    /// Runs the body of a function that OpenSSL called. An error or a panic goes on its queue,
+    /// under the group's name.
+    pub(crate) fn guard<T>(
+        &self,
+        group: Option<&Group>,
+        body: impl FnOnce() -> Result<T>,
+    ) -> Option<T> {
+        let result = catch_unwind(AssertUnwindSafe(body))
+            .unwrap_or_else(|_| Err(Reason::Internal.because("the provider panicked")));
+        result.map_err(|error| self.raise(group, error)).ok()
+    }
+
+    /// A value in the provider's section of the configuration.
+    pub(crate) fn setting(&self, name: &str) -> Option<String> {
+        let (name, mut value) = (c_string(name), ptr::null());
+        let mut request = [Param::text_pointer(&name, &mut value), Param::END];
+        // SAFETY: the list is terminated, and the core answers with a string that it keeps.
+        unsafe {
+            let found = (self.get_params)(self.core, request.as_mut_ptr()) != 0 && !value.is_null();
+            found.then(|| CStr::from_ptr(value).to_string_lossy().into())
+        }
+    }
+
+    /// Whether the `BIO` had enough to fill the buffer.
+    pub(crate) fn read_exact(&self, bio: Opaque, mut buffer: &mut [u8]) -> bool {
+        while !buffer.is_empty() {
+            let mut len = 0;
+            // SAFETY: the length is the buffer's.
+            if unsafe { (self.read)(bio, buffer.as_mut_ptr(), buffer.len(), &mut len) } == 0 {
+                return false;
+            }
+            buffer = &mut buffer[len..];
+        }
+        true
+    }
+
+    pub(crate) fn write_all(&self, bio: Opaque, mut bytes: &[u8]) -> Result<()> {
+        while !bytes.is_empty() {
+            let mut len = 0;
+            // SAFETY: the length is the slice's.
+            let status = unsafe { (self.write)(bio, bytes.as_ptr(), bytes.len(), &mut len) };
+            Reason::KeyFile.unless(status != 0 && len > 0, || "the key could not be written")?;
+            bytes = &bytes[len..];
+        }
+        Ok(())
+    }
+
+    fn raise(&self, group: Option<&Group>, Error { reason, detail, location }: Error) {
+        let (file, detail) = (c_string(location.file()), c_string(detail));
+        // OpenSSL prints a function's name in this place.
+        let subject = c_string(group.map_or("ringless", Group::name));
+        // SAFETY: the core copies the strings, and the format takes exactly one.
+        unsafe {
+            (self.new_error)(self.core);
+            (self.set_error_debug)(
+                self.core,
+                file.as_ptr(),
+                location.line() as _,
+                subject.as_ptr(),
+            );
+            let format = c"%s".as_ptr();
+            ringless_set_error(self.vset_error, self.core, reason as _, format, detail.as_ptr());
+        }
+    }
+}
+
+/// Empty if the text holds a NUL, which none of ours does.
+pub(crate) fn c_string(text: impl Into<Vec<u8>>) -> CString {
+    CString::new(text).unwrap_or_default()
+}

@@ -1,0 +1,149 @@
+//! Encapsulation and decapsulation: see provider-kem(7).
+
+use std::ffi::c_int;
+
+use ringless_tls::Group;
+
+use crate::abi::{self, Dispatch, dispatch};
+use crate::error::{Reason, Result};
+use crate::host::Host;
+use crate::key::{Key, Material};
+use crate::params::{self, Given};
+use crate::provider::Provider;
+
+pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
+    FUNC_KEM_NEWCTX: new,
+    FUNC_KEM_ENCAPSULATE_INIT: encapsulate_init,
+    FUNC_KEM_ENCAPSULATE: encapsulate,
+    FUNC_KEM_DECAPSULATE_INIT: decapsulate_init,
+    FUNC_KEM_DECAPSULATE: decapsulate,
+    FUNC_KEM_FREECTX: abi::free::<Operation>,
+    FUNC_KEM_DUPCTX: duplicate,
+};
+
+/// It keeps the key as it was at the start, whatever becomes of the key object.
+#[derive(Clone)]
+struct Operation {
+    host: Host,
+    group: Option<&'static Group>,
+    material: Material,
+}
+
+impl Operation {
+    fn start(&mut self, key: Option<&Key>) {
+        self.group = key.map(|key| key.group);
+        self.material = key.map_or(Material::Empty, Key::material);
+    }
+
+    fn status(&self, body: impl FnOnce(&Material) -> Result<()>) -> c_int {
+        self.host.guard(self.group, || body(&self.material)).is_some().into()
+    }
+}
+
+extern "C" fn new(provider: &Provider) -> Box<Operation> {
+    Box::new(Operation { host: provider.host, group: None, material: Material::Empty })
+}
+
+extern "C" fn duplicate(operation: &Operation) -> Box<Operation> {
+    Box::new(operation.clone())
+}
+
+extern "C" fn encapsulate_init(operation: &mut Operation, key: Option<&Key>, _: Given) -> c_int {
+    operation.start(key);
+    operation.status(|material| material.public().map(drop))
+}
+
+extern "C" fn decapsulate_init(operation: &mut Operation, key: Option<&Key>, _: Given) -> c_int {
+    operation.start(key);
+    operation.status(|material| material.secret().map(drop))
+}
+
+unsafe extern "C" fn encapsulate(
+    operation: &Operation,
+    ciphertext: *mut u8,
+    ciphertext_len: *mut usize,
+    secret: *mut u8,
+    secret_len: *mut usize,
+) -> c_int {
+    // SAFETY: OpenSSL passes each buffer with its length.
+    let (ciphertext, secret) =
+        unsafe { (Output::new(ciphertext, ciphertext_len), Output::new(secret, secret_len)) };
+    operation.status(|material| {
+        let (key, kem) = (material.public()?, material.public()?.kem());
+        if ciphertext.is_query() {
+            ciphertext.set_len(kem.ciphertext_len());
+            secret.set_len(kem.shared_secret_len());
+            return Ok(());
+        }
+        let write_ciphertext = ciphertext.reserve("the ciphertext", kem.ciphertext_len())?;
+        let write_secret = secret.reserve("the secret", kem.shared_secret_len())?;
+        let (secret, ciphertext) = key.encapsulate()?;
+        write_ciphertext(&ciphertext);
+        write_secret(secret.as_bytes());
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn decapsulate(
+    operation: &Operation,
+    secret: *mut u8,
+    secret_len: *mut usize,
+    ciphertext: *const u8,
+    ciphertext_len: usize,
+) -> c_int {
+    // SAFETY: OpenSSL passes each buffer with its length.
+    let secret = unsafe { Output::new(secret, secret_len) };
+    operation.status(|material| {
+        let len = material.public()?.kem().shared_secret_len();
+        if secret.is_query() {
+            secret.set_len(len);
+            return Ok(());
+        }
+        // First, so that a short buffer does not spend a one-time secret.
+        let write_secret = secret.reserve("the secret", len)?;
+        // SAFETY: as above. It is last read before the secret is written, so the two may overlap.
+        let ciphertext = unsafe { params::bytes(ciphertext, ciphertext_len) };
+        write_secret(material.secret()?.decapsulate(ciphertext)?.as_bytes());
+        Ok(())
+    })
+}
+
+/// A caller's buffer, whose length holds its size on entry and what was written on return.
+struct Output {
+    data: *mut u8,
+    len: *mut usize,
+}
+
+impl Output {
+    /// # Safety
+    ///
+    /// Each pointer is null or writable, and where neither is null `data` has `*len` bytes.
+    unsafe fn new(data: *mut u8, len: *mut usize) -> Self {
+        Self { data, len }
+    }
+
+    /// Whether the caller wants only the length.
+    fn is_query(&self) -> bool {
+        self.data.is_null()
+    }
+
+    fn set_len(&self, len: usize) {
+        if !self.len.is_null() {
+            // SAFETY: the promise made to `new`.
+            unsafe { self.len.write(len) };
+        }
+    }
+
+    /// Checks that there is room, and returns the function that fills it.
+    fn reserve(self, name: &str, len: usize) -> Result<impl FnOnce(&[u8])> {
+        let given = !self.data.is_null() && !self.len.is_null();
+        Reason::Buffer.unless(given, || format!("{name} needs a buffer and its length"))?;
+        // SAFETY: the promise made to `new`.
+        params::check_room(name, unsafe { self.len.read() }, len)?;
+        Ok(move |bytes: &[u8]| {
+            // SAFETY: the buffer has room for `len` bytes, and is the caller's, so it is not `bytes`.
+            unsafe { self.data.copy_from_nonoverlapping(bytes[..len].as_ptr(), len) };
+            self.set_len(len);
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! One loaded instance of the provider, and the algorithms that it lists.
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use ringless_tls::Group;
+
+use crate::abi::{self, Algorithm, Callback, Dispatch, Implementation, Item, Opaque, dispatch};
+use crate::error::{Reason, Result};
+use crate::host::{Host, c_string};
+use crate::params::{Param, Wanted};
+use crate::{decoder, encoder, kem, keymgmt, tls_groups};
+
+pub(crate) const PROPERTIES: &CStr = c"provider=ringless";
+
+pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
+    FUNC_PROVIDER_TEARDOWN: abi::free::<Provider>,
+    FUNC_PROVIDER_GETTABLE_PARAMS: gettable_params,
+    FUNC_PROVIDER_GET_PARAMS: get_params,
+    FUNC_PROVIDER_QUERY_OPERATION: query_operation,
+    FUNC_PROVIDER_GET_REASON_STRINGS: reason_strings,
+    FUNC_PROVIDER_GET_CAPABILITIES: get_capabilities,
+};
+
+/// Never changed once it is made, so threads share it freely.
+pub(crate) struct Provider {
+    pub(crate) host: Host,
+    code_points: Vec<u16>,
+    operations: [(c_int, Vec<Algorithm>); 4],
+    /// The names and description of each group, which `operations` points into.
+    _labels: Vec<[CString; 2]>,
+}
+
+impl Provider {
+    pub(crate) fn new(host: Host) -> Result<Self> {
+        let labels: Vec<_> = Group::ALL.iter().map(labels).collect();
+        let list = |implementations: fn(usize) -> Vec<Implementation>| {
+            let rows = labels.iter().enumerate().flat_map(|(group, [names, description])| {
+                implementations(group).into_iter().map(|(properties, functions)| Algorithm {
+                    names: names.as_ptr(),
+                    properties: properties.as_ptr(),
+                    functions: functions.as_ptr(),
+                    description: description.as_ptr(),
+                })
+            });
+            rows.chain([Algorithm::END]).collect()
+        };
+        let operations = [
+            (abi::OP_KEYMGMT, list(|group| vec![(PROPERTIES, keymgmt::FUNCTIONS[group])])),
+            (abi::OP_KEM, list(|_| vec![(PROPERTIES, kem::FUNCTIONS)])),
+            (abi::OP_ENCODER, list(encoder::implementations)),
+            (abi::OP_DECODER, list(decoder::implementations)),
+        ];
+        Ok(Self { host, code_points: tls_groups::code_points(&host)?, operations, _labels: labels })
+    }
+}
+
+/// `ringless doctor` knows this provider, under any name, by the description's first word.
+fn labels(group: &Group) -> [CString; 2] {
+    let algorithm = group.algorithm().name();
+    let mut names = vec![group.name().to_owned()];
+    if group.curve().is_none() && !algorithm.eq_ignore_ascii_case(group.name()) {
+        names.push(algorithm.into());
+    }
+    names.extend(decoder::object_identifier(group));
+    let curve = group.curve().map(|curve| format!(" with {curve}")).unwrap_or_default();
+    [names.join(":"), format!("ringless {algorithm}{curve}")].map(c_string)
+}
+
+extern "C" fn query_operation(
+    provider: &Provider,
+    operation: c_int,
+    no_cache: Option<&mut MaybeUninit<c_int>>,
+) -> *const Algorithm {
+    if let Some(no_cache) = no_cache {
+        no_cache.write(0);
+    }
+    let found = provider.operations.iter().find(|(number, _)| *number == operation);
+    found.map_or(ptr::null(), |(_, algorithms)| algorithms.as_ptr())
+}
+
+extern "C" fn gettable_params(_: &Provider) -> *const Param<'static> {
+    const LIST: &[Param<'_>] = &[
+        Param::describe(c"name", abi::PARAM_UTF8_PTR),
+        Param::describe(c"version", abi::PARAM_UTF8_PTR),
+        Param::describe(c"buildinfo", abi::PARAM_UTF8_PTR),
+        Param::describe(c"status", abi::PARAM_INTEGER),
+        Param::END,
+    ];
+    LIST.as_ptr()
+}
+
+extern "C" fn get_params(provider: &Provider, wanted: Wanted<'_>) -> c_int {
+    const VERSION: &CStr =
+        match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
+            Ok(version) => version,
+            Err(_) => unreachable!(),
+        };
+    let answer = || {
+        wanted.requests().try_for_each(|request| match request.key() {
+            b"name" => request.set_text(c"ringless"),
+            b"version" | b"buildinfo" => request.set_text(VERSION),
+            b"status" => request.set_number(1),
+            _ => Ok(()),
+        })
+    };
+    provider.host.guard(None, answer).is_some().into()
+}
+
+extern "C" fn reason_strings(_: &Provider) -> *const Item {
+    Reason::STRINGS.as_ptr()
+}
+
+unsafe extern "C" fn get_capabilities(
+    provider: &Provider,
+    capability: *const c_char,
+    callback: Callback,
+    argument: Opaque,
+) -> c_int {
+    // SAFETY: OpenSSL passes a string.
+    if !unsafe { CStr::from_ptr(capability) }.to_bytes().eq_ignore_ascii_case(b"TLS-GROUP") {
+        // There is nothing to list, which is no failure.
+        return 1;
+    }
+    let announce = || Ok(tls_groups::announce(&provider.code_points, callback, argument));
+    provider.host.guard(None, announce).unwrap_or(false).into()
+}
