@@ -1,0 +1,146 @@
+//! The algorithms and their properties, and the back end that runs them.
+
+use std::hash::{Hash, Hasher};
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use ringless::{Backend, Security};
+use ringless_tls::{Curve, Kem};
+
+use crate::error::raise;
+
+/// An algorithm, alone or in a hybrid.
+///
+/// The name is ALGORITHM, ALGORITHM+CURVE or that of a TLS group, whatever the case and hyphens.
+#[pyclass(module = "ringless", frozen, eq, hash)]
+#[derive(Default, PartialEq)]
+pub(crate) struct Algorithm(pub(crate) Kem);
+
+#[pymethods]
+impl Algorithm {
+    #[new]
+    fn new(name: Self) -> Self {
+        name
+    }
+
+    /// Such as "FrodoKEM-976-AES" or "FrodoKEM-976-AES+P-384".
+    #[getter]
+    fn name(&self) -> String {
+        self.0.to_string()
+    }
+
+    /// A hybrid's curve, such as "P-384", or None.
+    #[getter]
+    fn curve(&self) -> Option<&'static str> {
+        self.0.curve().map(Curve::name)
+    }
+
+    /// Whether a secret opens only one ciphertext.
+    #[getter]
+    fn is_one_time(&self) -> bool {
+        self.0.algorithm().is_one_time()
+    }
+
+    /// The bytes in a raw public key.
+    #[getter]
+    fn public_key_len(&self) -> usize {
+        self.0.public_key_len()
+    }
+
+    /// The bytes in a ciphertext.
+    #[getter]
+    fn ciphertext_len(&self) -> usize {
+        self.0.ciphertext_len()
+    }
+
+    /// The bytes in a shared secret.
+    #[getter]
+    fn shared_secret_len(&self) -> usize {
+        self.0.shared_secret_len()
+    }
+
+    /// The bytes in a raw private key, or None if secrets are one-time.
+    #[getter]
+    fn private_key_len(&self) -> Option<usize> {
+        self.0.private_key_len()
+    }
+
+    /// The bytes in a seed, or None if secrets are one-time.
+    #[getter]
+    fn seed_len(&self) -> Option<usize> {
+        self.0.seed_len()
+    }
+
+    /// log2 of the core-SVP cost of the best known classical attack on the lattice.
+    #[getter]
+    fn classical_bits(&self) -> u16 {
+        self.security().classical_bits
+    }
+
+    /// log2 of the core-SVP cost of the best known quantum attack on the lattice.
+    #[getter]
+    fn quantum_bits(&self) -> u16 {
+        self.security().quantum_bits
+    }
+
+    /// log2 of a bound on the chance that an honest exchange disagrees, or -inf if it cannot.
+    #[getter]
+    fn failure_log2(&self) -> f64 {
+        self.security().failure_log2
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.name(),)
+    }
+
+    fn __str__(&self) -> String {
+        self.name()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("ringless.Algorithm('{}')", self.0)
+    }
+}
+
+impl Algorithm {
+    fn security(&self) -> Security {
+        self.0.algorithm().security().expect("every named algorithm has figures")
+    }
+}
+
+impl Hash for Algorithm {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.0.algorithm().name(), self.curve()).hash(state);
+    }
+}
+
+/// A name serves wherever an algorithm does.
+impl FromPyObject<'_, '_> for Algorithm {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if let Ok(algorithm) = object.cast::<Self>() {
+            Ok(Self(algorithm.get().0))
+        } else if let Ok(name) = object.cast::<PyString>() {
+            Kem::from_name(&name.to_string_lossy()).map(Self).map_err(raise)
+        } else {
+            let given = object.get_type().name()?;
+            Err(PyTypeError::new_err(format!("an algorithm is a str or an Algorithm, not {given}")))
+        }
+    }
+}
+
+/// Lists the algorithms, and the hybrids that TLS has.
+#[pyfunction]
+pub(crate) fn algorithms() -> Vec<Algorithm> {
+    Kem::all().map(Algorithm).collect()
+}
+
+/// Names the instruction set in use, such as "avx2".
+///
+/// It is the fastest that the CPU has, unless the environment variable RINGLESS_BACKEND names another.
+#[pyfunction]
+pub(crate) fn backend() -> PyResult<&'static str> {
+    Backend::selected().map(Backend::name).map_err(raise)
+}

@@ -1,0 +1,122 @@
+//! Private keys and one-time secrets, and decapsulation.
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use ringless::SecretBytes;
+use ringless_tls::{Error, KeyHandle};
+
+use crate::algorithm::Algorithm;
+use crate::bytes_like::BytesLike;
+use crate::error::compute;
+use crate::public_key::PublicKey;
+
+/// A FrodoKEM private key, or the one-time secret of another scheme. Threads may share it.
+#[pyclass(module = "ringless", frozen)]
+pub(crate) struct PrivateKey(pub(crate) KeyHandle);
+
+#[pymethods]
+impl PrivateKey {
+    /// Makes a key from the system's randomness. The default algorithm is FrodoKEM-976-AES.
+    #[staticmethod]
+    #[pyo3(signature = (algorithm = Algorithm::default()))]
+    fn generate(py: Python<'_>, algorithm: Algorithm) -> PyResult<Self> {
+        compute(py, || KeyHandle::generate(algorithm.0)).map(Self)
+    }
+
+    /// Makes the FrodoKEM key that a uniformly random seed determines.
+    #[staticmethod]
+    fn from_seed(py: Python<'_>, algorithm: Algorithm, seed: BytesLike<'_>) -> PyResult<Self> {
+        Self::make(py, || ringless_tls::PrivateKey::from_seed(algorithm.0, &seed))
+    }
+
+    /// Reads a raw FrodoKEM key, and checks it.
+    #[staticmethod]
+    fn from_private_bytes(
+        py: Python<'_>,
+        algorithm: Algorithm,
+        data: BytesLike<'_>,
+    ) -> PyResult<Self> {
+        Self::make(py, || ringless_tls::PrivateKey::from_bytes(algorithm.0, &data))
+    }
+
+    /// The algorithm that it belongs to.
+    #[getter]
+    fn algorithm(&self) -> Algorithm {
+        Algorithm(self.0.public_key().kem())
+    }
+
+    /// Returns its public key.
+    fn public_key(&self) -> PublicKey {
+        PublicKey(self.0.public_key().clone())
+    }
+
+    /// Recovers a shared secret. An altered ciphertext gives a different secret, not an error.
+    ///
+    /// A one-time secret binds to the first ciphertext that it opens: the same bytes give the same
+    /// answer again, and any others raise AlreadyUsedError.
+    fn decapsulate(&self, py: Python<'_>, ciphertext: BytesLike<'_>) -> PyResult<Py<PyBytes>> {
+        reveal(py, || self.0.decapsulate(&ciphertext))
+    }
+
+    /// Returns the same FrodoKEM key, keeping its matrix, 0.8 to 3.6 MB, for faster repeated use.
+    fn prepare(&self, py: Python<'_>) -> PyResult<Self> {
+        Self::make(py, || self.0.private_key()?.prepare())
+    }
+
+    /// Returns the raw key, which does not name its algorithm.
+    fn private_bytes_raw(&self, py: Python<'_>) -> PyResult<Py<PyBytes>> {
+        reveal(py, || Ok(self.0.private_key()?.to_bytes()))
+    }
+
+    /// Returns unencrypted PKCS#8, as DER.
+    fn private_bytes_der(&self, py: Python<'_>) -> PyResult<Py<PyBytes>> {
+        reveal(py, || Ok(self.0.private_key()?.for_key_file()?.to_der()))
+    }
+
+    /// Returns unencrypted PKCS#8, as PEM.
+    fn private_bytes_pem(&self, py: Python<'_>) -> PyResult<Py<PyBytes>> {
+        reveal(py, || Ok(self.0.private_key()?.for_key_file()?.to_pem()))
+    }
+
+    // A copy is the key itself, so that a one-time secret stays one.
+    fn __copy__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    #[pyo3(signature = (_memo, /))]
+    fn __deepcopy__(this: Py<Self>, _memo: &Bound<'_, PyAny>) -> Py<Self> {
+        this
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(PyTypeError::new_err("a private key cannot be pickled"))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<ringless.PrivateKey {}>", self.algorithm().0)
+    }
+}
+
+impl PrivateKey {
+    fn make(
+        py: Python<'_>,
+        work: impl FnOnce() -> Result<ringless_tls::PrivateKey, Error> + Send,
+    ) -> PyResult<Self> {
+        compute(py, work).map(|key| Self(key.into()))
+    }
+}
+
+/// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key.
+#[pyfunction]
+pub(crate) fn load_private_key(py: Python<'_>, data: BytesLike<'_>) -> PyResult<PrivateKey> {
+    PrivateKey::make(py, || Ok(ringless::PrivateKey::from_key_file(&data)?.into()))
+}
+
+/// Computes a secret, and copies it to where nothing can wipe it.
+fn reveal(
+    py: Python<'_>,
+    work: impl FnOnce() -> Result<SecretBytes, Error> + Send,
+) -> PyResult<Py<PyBytes>> {
+    Ok(PyBytes::new(py, compute(py, work)?.as_bytes()).unbind())
+}
