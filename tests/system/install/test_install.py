@@ -1,0 +1,209 @@
+"""Takes each route of docs/install.md, by its own commands, from a clone outside the checkout.
+
+All routes build in the checkout's target directory, so that what they share is compiled once.
+Nothing is installed on the system: each test has its own home directory.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import venv
+from pathlib import Path
+
+import pages
+import pytest
+
+TARGET = pages.ROOT / "target"
+INSTALLED = {
+    "bin/ringless",
+    "include/ringless.h",
+    "lib/libringless.a",
+    "lib/libringless.so",
+    "lib/libringless.so.0",
+    "lib/ossl-modules/ringless.so",
+    "lib/pkgconfig/ringless.pc",
+    "share/bash-completion/completions/ringless",
+    "share/fish/vendor_completions.d/ringless.fish",
+    "share/man/man1/ringless.1",
+    "share/zsh/site-functions/_ringless",
+}
+
+
+def commands(heading):
+    return [block.code for block in pages.blocks("docs/install.md", heading)]
+
+
+def exchange(page):
+    return "".join(block.as_shell() for block in pages.blocks(page, "An exchange"))
+
+
+def files_under(directory):
+    return {str(path.relative_to(directory)) for path in directory.rglob("*") if not path.is_dir()}
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The working tree as a repository of its own, with the file times that Cargo has seen."""
+    clone = tmp_path_factory.mktemp("clone")
+    for name in pages.run("git ls-files -co --exclude-standard", pages.ROOT).splitlines():
+        if (pages.ROOT / name).is_file():
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(pages.ROOT / name, clone / name)
+    identity = "-c user.name=test -c user.email=test@example.invalid"
+    pages.run(f"git init -q; git add .; git {identity} commit -qm test --no-verify", clone)
+    TARGET.mkdir(exist_ok=True)
+    (clone / "target").symlink_to(TARGET)
+    return clone
+
+
+@pytest.fixture
+def env(tmp_path):
+    """A new home directory, with the same toolchain and no way to find another ringless."""
+    hiding = ("RINGLESS_", "OPENSSL_", "PYTHONPATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")
+    tools = {
+        "CARGO_HOME": str(Path.home() / ".cargo"),
+        "RUSTUP_HOME": str(Path.home() / ".rustup"),
+        "XDG_CONFIG_HOME": str(Path.home() / ".config"),
+    }
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(hiding)}
+    return tools | kept | {"HOME": str(tmp_path), "CARGO_TARGET_DIR": str(TARGET)}
+
+
+@pytest.fixture(scope="module")
+def builder(tmp_path_factory):
+    """One virtual environment for both Python builds, since another would rebuild PyO3."""
+    directory = tmp_path_factory.mktemp("venv")
+    venv.create(directory, with_pip=True)
+    return f". {directory}/bin/activate\n"
+
+
+def test_every_documented_route_has_a_test():
+    routes = {block.heading for block in pages.blocks("docs/install.md")}
+    assert routes == {"Make", "Debian package", "Cargo", "Python", "A wheel"}
+
+
+def test_make(clone, env, tmp_path):
+    script = "".join(commands("Make")) + "cd\n" + exchange("docs/c.md")
+    assert "FrodoKEM-976-AES agreed on 24 bytes" in pages.run(script, clone, env)
+    prefix = tmp_path / ".local"
+    assert files_under(prefix) == INSTALLED
+    assert "RINGLESS KEYGEN" in (prefix / "share/man/man1/ringless.1").read_text()
+    completions = "source share/bash-completion/completions/ringless; complete -p ringless"
+    assert "_ringless" in pages.run(completions, prefix, env)
+
+
+def test_make_stages_without_rust_and_uninstalls(clone, env, tmp_path):
+    variables = "PREFIX='/opt/two words' DESTDIR=\"$HOME/stage\""
+    pages.run(f"make; make install CARGO=false {variables}", clone, env)
+    stage = tmp_path / "stage"
+    assert files_under(stage) == {f"opt/two words/{name}" for name in INSTALLED}
+    flags = pages.run(
+        "PKG_CONFIG_PATH=$(echo opt/*/lib/pkgconfig) pkg-config --libs ringless", stage
+    )
+    assert flags.strip() == r"-L/opt/two\ words/lib -lringless"
+    pages.run(f"make uninstall {variables}", clone, env)
+    assert files_under(stage) == set()
+
+
+NGINX = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {}
+http {
+    access_log off;
+    client_body_temp_path temp;
+    fastcgi_temp_path temp;
+    proxy_temp_path temp;
+    scgi_temp_path temp;
+    uwsgi_temp_path temp;
+    server {
+        listen 127.0.0.1:PORT ssl;
+        ssl_protocols TLSv1.3;
+        ssl_certificate cert.pem;
+        ssl_certificate_key key.pem;
+        return 200 "$ssl_curve";
+    }
+}
+"""
+
+
+def wait_for(server, port):
+    for _ in range(600):
+        assert server.poll() is None, "the server ended"
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+    pytest.fail("the server never listened")
+
+
+def test_debian_package_takes_curl_to_nginx(clone, env, tmp_path):
+    # apt resolves the dependencies without installing, and the files are unpacked to one side.
+    script = f"""
+        sudo() {{ "$@" --simulate; }}
+        rm -f target/dist/*.deb
+        {"".join(commands("Debian package"))}
+        dpkg-deb --raw-extract target/dist/*.deb ~/root
+        cd
+        openssl req -x509 -newkey ed25519 -noenc -keyout key.pem -out cert.pem -subj /CN=test \
+            -addext subjectAltName=IP:127.0.0.1
+    """
+    assert "Inst ringless" in pages.run(script, clone, env)
+    root = tmp_path / "root"
+    assert {path.name for path in root.iterdir()} == {"DEBIAN", "usr"}
+    assert files_under(root / "DEBIAN") == {"control", "triggers"}
+    assert "Depends: libc6 (>= " in (root / "DEBIAN/control").read_text()
+
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    (tmp_path / "nginx.conf").write_text(NGINX.replace("PORT", str(port)))
+    ringless = root / "usr/bin/ringless"
+    nginx = [shutil.which("nginx") or "/usr/sbin/nginx", "-p.", "-cnginx.conf", "-estderr"]
+    curl = f"curl -fsS --noproxy '*' --cacert cert.pem https://127.0.0.1:{port}/"
+    with subprocess.Popen([ringless, "exec", "--", *nginx], cwd=tmp_path, env=env) as server:
+        try:
+            wait_for(server, port)
+            # nginx gives the code point of a group that it has no name for.
+            group = pages.run(f"{ringless} exec -- {curl}", tmp_path, env)
+            assert group in ("0xfe2a", "p384_frodo976aes")
+            with pytest.raises(subprocess.CalledProcessError) as plain:
+                pages.run(curl, tmp_path, env)
+            assert plain.value.returncode == 35, "curl's code for a failed handshake"
+        finally:
+            server.terminate()
+
+
+def test_cargo(clone, env, tmp_path):
+    env |= {"CARGO_INSTALL_ROOT": str(tmp_path), "PATH": f"{tmp_path}/bin:{env['PATH']}"}
+    script = "".join(commands("Cargo")).replace("URL", clone.as_uri())
+    assert "p384_frodo976aes" in pages.run(script, tmp_path, env)
+    assert files_under(tmp_path / "bin") == {"ringless"}
+
+
+def test_pip_from_git(clone, builder, env, tmp_path):
+    script = "".join(commands("Python")).replace("URL", clone.as_uri())
+    pages.run(builder + script + exchange("docs/python.md"), tmp_path, env)
+
+
+def test_wheel_installs_without_a_compiler(clone, builder, env, tmp_path):
+    build, install = commands("A wheel")
+    shutil.rmtree(TARGET / "wheels", ignore_errors=True)
+    pages.run(builder + build, clone, env)
+    [wheel] = (TARGET / "wheels").iterdir()
+    assert "-cp311-abi3-" in wheel.name
+
+    shutil.copy(wheel, tmp_path)
+    [example] = pages.blocks("docs/python.md", "An exchange")
+    (tmp_path / "example.py").write_text(example.code)
+    script = f"""
+        {sys.executable} -m venv bare
+        PATH=$PWD/bare/bin
+        if type cc || type cargo; then exit 1; fi
+        {install}
+        python example.py
+    """
+    pages.run(script, tmp_path, {"HOME": str(tmp_path)})
