@@ -1,1 +1,50 @@
-//! Security, failure and noise analysis.
+//! Security, failure and noise analysis of lattice key exchange, and the search for new parameters.
+//!
+//! ```
+//! use ringless::Algorithm;
+//! use ringless_analysis::{EstimateOptions, FailureOptions, Set};
+//!
+//! let mut set = Set::of(&Algorithm::FRODO_RECOMMENDED);
+//! let security = set.estimate(EstimateOptions::default())?.security;
+//! assert_eq!(security.quantum.map(f64::floor), Some(126.0));
+//!
+//! // What does it cost to send one bit less of each entry?
+//! (set.alice_dropped_bits, set.bob_dropped_bits) = (1, 1);
+//! assert_eq!(set.failure(FailureOptions::default())?.log2_total.ceil(), -32.0);
+//! # Ok::<(), ringless_analysis::Error>(())
+//! ```
+//!
+//! The formulas and their limits are in `docs/analysis.md`. Nothing here handles a secret, so
+//! nothing here runs in constant time.
+
+mod attack;
+mod bits;
+mod convention;
+mod distribution;
+mod error;
+mod estimate;
+mod failure;
+mod noise;
+mod renyi;
+pub mod ring;
+mod search;
+mod set;
+mod simulate;
+mod table_search;
+pub mod tables;
+mod threads;
+
+pub use attack::{Attack, Lwe};
+pub use bits::{Bits, Model};
+pub use convention::{Convention, Draws, Orders, Procedure, Rule, Union};
+pub use distribution::Distribution;
+pub use error::Error;
+pub use estimate::{Estimate, EstimateOptions, KemBounds};
+pub use failure::{Failure, FailureOptions, Precision};
+pub use noise::{Noise, PublishedTable};
+pub use renyi::{Reduction, ln_divergence};
+pub use search::{Goal, Winner};
+pub use set::{Family, Set};
+pub use simulate::Simulation;
+pub use table_search::{BestTable, TableSearch};
+pub use threads::with_threads;

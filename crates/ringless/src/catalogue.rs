@@ -79,6 +79,6 @@ impl Algorithm {
         name: "Frodo-Challenge",
         group_name: None,
         scheme: frodo(352, 11, 1, NoiseTable::D1),
-        security: security(0, 0, -41.8),
+        security: security(48, 42, -41.8),
     };
 }

@@ -1,0 +1,212 @@
+//! The core-SVP cost of the primal and dual attacks.
+//!
+//! For a block size b, both attacks are at their best in one dimension that has a closed form. So
+//! each b takes constant time, and nothing is assumed about how the cost varies with b.
+
+use std::f64::consts::{E, LN_2, PI};
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use crate::convention::{Dual, Samples};
+use crate::error::{Error, within};
+use crate::noise::check_variance;
+use crate::{Bits, Convention, Model};
+
+/// Below this the formula for δ does not hold.
+pub(crate) const SMALLEST_BLOCK: usize = 50;
+
+/// An instance of Learning With Errors whose secret is drawn like its errors.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Lwe {
+    /// The dimension, at most 16,384.
+    pub n: usize,
+    /// The modulus, at most 2⁴⁸.
+    pub q: u64,
+    /// σ² of the Gaussian that the noise imitates.
+    pub variance: f64,
+    /// The most samples that the attacker has, at most 65,536.
+    pub samples: usize,
+}
+
+/// The cheapest way to run one attack.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Attack {
+    /// The fewest samples that do, in the first model that has a cost.
+    pub m: usize,
+    /// The block size, likewise.
+    pub b: usize,
+    /// Its cost, minimised for each model.
+    #[serde(flatten)]
+    pub cost: Bits,
+}
+
+impl Lwe {
+    /// The primal attack, unless it succeeds at no block size.
+    ///
+    /// # Errors
+    ///
+    /// A field is outside its limits.
+    pub fn primal(&self, convention: Convention) -> Result<Option<Attack>, Error> {
+        let lattice = Lattice::new(*self, convention)?;
+        Ok(lattice.blocks().find(|block| block.primal_succeeds()).and_then(|block| {
+            let m = block.samples().find(|&m| block.primal_margin(m) > 0.0)?;
+            Some(Attack { m, b: block.b, cost: convention.svp_costs(block.b) })
+        }))
+    }
+
+    /// The dual attack, unless the convention fixes an advantage that no block size reaches.
+    ///
+    /// # Errors
+    ///
+    /// A field is outside its limits.
+    pub fn dual(&self, convention: Convention) -> Result<Option<Attack>, Error> {
+        let lattice = Lattice::new(*self, convention)?;
+        let best = Model::ALL.map(|model| lattice.cheapest_dual(model));
+        let Some(&(model, b, cost)) = best.iter().flatten().next() else { return Ok(None) };
+        let block = lattice.block(b);
+        let m = block.samples().find(|&m| block.dual_cost(model, m) <= cost);
+        let cost = Bits::from_fn(|model| best[model as usize].map(|(.., cost)| cost));
+        Ok(m.map(|m| Attack { m, b, cost }))
+    }
+
+    /// Whether the primal attack succeeds with this block size, in constant time.
+    pub(crate) fn falls_to_block(&self, convention: Convention, b: usize) -> Result<bool, Error> {
+        let lattice = Lattice::new(*self, convention)?;
+        Ok(b >= SMALLEST_BLOCK && lattice.block(b.min(self.n + self.samples)).primal_succeeds())
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        within("n", self.n, 1..=1 << 14)?;
+        within("q", self.q, 2..=1 << 48)?;
+        within("samples", self.samples, 1..=1 << 16)?;
+        if check_variance(self.variance)?.sqrt() >= self.q as f64 {
+            return Err(Error::Invalid("variance must be below the square of q".into()));
+        }
+        match self.n + self.samples {
+            SMALLEST_BLOCK.. => Ok(()),
+            dimension => Err(Error::Invalid(format!(
+                "n + samples is {dimension}, but the model starts at {SMALLEST_BLOCK}: \
+                 so small a lattice has no security"
+            ))),
+        }
+    }
+}
+
+impl Convention {
+    /// log₂ of the cost of one SVP call.
+    pub(crate) fn svp(&self, model: Model, b: usize) -> Option<f64> {
+        let factor = if self.factor_b { (b as f64).log2() } else { 0.0 };
+        Some(self.exponents[model as usize]? * b as f64 + factor)
+    }
+
+    fn svp_costs(&self, b: usize) -> Bits {
+        Bits::from_fn(|model| self.svp(model, b))
+    }
+}
+
+struct Lattice {
+    lwe: Lwe,
+    convention: Convention,
+    ln_q: f64,
+    ln_sigma: f64,
+}
+
+/// A lattice that BKZ has reduced with block size b.
+struct Block<'a> {
+    lattice: &'a Lattice,
+    b: usize,
+    ln_delta: f64,
+}
+
+impl Lattice {
+    fn new(lwe: Lwe, convention: Convention) -> Result<Self, Error> {
+        lwe.validate()?;
+        Ok(Self { lwe, convention, ln_q: (lwe.q as f64).ln(), ln_sigma: lwe.variance.ln() / 2.0 })
+    }
+
+    fn block(&self, b: usize) -> Block<'_> {
+        let size = b as f64;
+        let base = if self.convention.slip_in_delta { PI / size } else { PI * size };
+        let ln_delta = (base.ln() / size + (size / (2.0 * PI * E)).ln()) / (2.0 * size - 2.0);
+        Block { lattice: self, b, ln_delta }
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = Block<'_>> {
+        (SMALLEST_BLOCK..=self.lwe.n + self.lwe.samples).map(|b| self.block(b))
+    }
+
+    fn cheapest_dual(&self, model: Model) -> Option<(Model, usize, f64)> {
+        let (mut best_b, mut best) = (None, f64::INFINITY);
+        for block in self.blocks() {
+            let handicap = match self.convention.dual {
+                Dual::StoppedEarly => (self.lwe.n.saturating_sub(block.b).max(1) as f64).log2(),
+                _ => 0.0,
+            };
+            if self.convention.svp(model, block.b)? + handicap > best {
+                break;
+            }
+            for m in block.best_samples(self.lwe.n) {
+                let cost = block.dual_cost(model, m);
+                if cost < best {
+                    (best_b, best) = (Some(block.b), cost);
+                }
+            }
+        }
+        Some((model, best_b?, best))
+    }
+}
+
+impl Block<'_> {
+    fn samples(&self) -> RangeInclusive<usize> {
+        let Lattice { lwe, convention, .. } = self.lattice;
+        match convention.samples {
+            Samples::Square => lwe.samples..=lwe.samples,
+            _ => self.b.saturating_sub(lwe.n).max(1)..=lwe.samples,
+        }
+    }
+
+    /// Both attacks want d·ln δ + (k/d)·ln q small, where d = k + m. That is convex, so the best m
+    /// is next to its real minimum.
+    fn best_samples(&self, k: usize) -> [usize; 2] {
+        let d = (k as f64 * self.lattice.ln_q / self.ln_delta).sqrt() as usize;
+        let (fewest, most) = self.samples().into_inner();
+        [d, d + 1].map(|d| d.saturating_sub(k).clamp(fewest, most))
+    }
+
+    /// The dimensions of the primal lattice that are not samples.
+    fn primal_base(&self) -> usize {
+        self.lattice.lwe.n + usize::from(self.lattice.convention.as_written)
+    }
+
+    fn primal_succeeds(&self) -> bool {
+        self.best_samples(self.primal_base()).iter().any(|&m| self.primal_margin(m) > 0.0)
+    }
+
+    /// ln of δ^(2b−d−1)·q^(m/d) over σ√b.
+    fn primal_margin(&self, m: usize) -> f64 {
+        let Lattice { ln_q, ln_sigma, .. } = self.lattice;
+        let (b, d) = (self.b as f64, (self.primal_base() + m) as f64);
+        (2.0 * b - d - 1.0) * self.ln_delta + m as f64 / d * ln_q - ln_sigma - b.ln() / 2.0
+    }
+
+    /// Infinite where the attack does not apply.
+    fn dual_cost(&self, model: Model, m: usize) -> f64 {
+        let Lattice { lwe, convention, ln_q, ln_sigma } = self.lattice;
+        let (Some(svp), Some(sieve)) = (convention.svp(model, self.b), convention.exponents[2])
+        else {
+            return f64::INFINITY;
+        };
+        let d = (lwe.n + m) as f64;
+        let ln_length =
+            (d - f64::from(convention.as_written)) * self.ln_delta + lwe.n as f64 / d * ln_q;
+        let tau_squared = (2.0 * (ln_length + ln_sigma - ln_q)).exp();
+        let (factor, decay) = convention.advantage;
+        let log2_advantage = factor.log2() - decay * tau_squared / LN_2;
+        match convention.dual {
+            Dual::Fixed(needed) if log2_advantage > needed => svp,
+            Dual::Fixed(_) => f64::INFINITY,
+            _ => svp + (-2.0 * log2_advantage - sieve * self.b as f64).max(0.0),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Every choice on which the papers differ. No other module knows one paper from another, except
+//! to quote its tables.
+
+use std::f64::consts::PI;
+
+use serde::{Serialize, Serializer};
+
+use crate::error::{Error, within};
+
+/// The formulas by which one paper prices the attacks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Convention {
+    name: &'static str,
+    /// The primal lattice has n + m + 1 dimensions, and the dual vector's length has δ^(d−1).
+    pub(crate) as_written: bool,
+    /// δ has (π/b)^(1/b) where (πb)^(1/b) belongs.
+    pub(crate) slip_in_delta: bool,
+    /// The distinguisher's advantage is ε = factor·exp(−decay·τ²).
+    pub(crate) advantage: (f64, f64),
+    pub(crate) dual: Dual,
+    /// An SVP call costs 2^(c·b) in each model. The last is also the size of the sieve's output.
+    pub(crate) exponents: [Option<f64>; 3],
+    /// An SVP call costs b times that.
+    pub(crate) factor_b: bool,
+    pub(crate) samples: Samples,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Dual {
+    /// The sieve is repeated until there are 1/ε² vectors.
+    Repeated,
+    /// The same, but the scan over b gives up before its optimum.
+    StoppedEarly,
+    /// One vector must reach the advantage whose log₂ this is.
+    Fixed(f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Samples {
+    /// Up to n + max(n̄, m̄).
+    Matrix,
+    /// Up to 2n − 1.
+    Ring,
+    /// Exactly n.
+    Square,
+}
+
+impl Convention {
+    /// The revised Frodo paper's tables, and FrodoKEM's.
+    pub const FRODO: Self = Self {
+        name: "frodo",
+        as_written: false,
+        slip_in_delta: false,
+        advantage: (4.0, 2.0 * PI * PI),
+        dual: Dual::Repeated,
+        // Half of log₂ of 3/2, 13/9 and 4/3.
+        exponents: [Some(0.2924812503605781), Some(0.2652573583493899), Some(0.20751874963942188)],
+        factor_b: true,
+        samples: Samples::Matrix,
+    };
+    /// The Frodo paper's text.
+    pub const FRODO_TEXT: Self = Self { name: "frodo-text", as_written: true, ..Self::FRODO };
+    /// NewHope's final method, and today's for the ring schemes.
+    pub const NEWHOPE_2016: Self = Self {
+        name: "newhope-2016",
+        advantage: (1.0, 2.0 * PI * PI),
+        factor_b: false,
+        samples: Samples::Ring,
+        ..Self::FRODO
+    };
+    /// NewHope's of March 2016, which Frodo's Table 4 quotes.
+    pub const NEWHOPE_2016_03: Self = Self {
+        name: "newhope-2016-03",
+        advantage: (1.0, PI),
+        dual: Dual::StoppedEarly,
+        exponents: [Some(0.292), Some(0.262), Some(0.2075)],
+        ..Self::NEWHOPE_2016
+    };
+    /// The text of NewHope's first paper.
+    pub const NEWHOPE_2015_TEXT: Self = Self {
+        name: "newhope-2015-text",
+        as_written: true,
+        dual: Dual::Fixed(-128.0),
+        exponents: [None, Some(0.268), Some(0.2075)],
+        samples: Samples::Square,
+        ..Self::NEWHOPE_2016_03
+    };
+    /// That paper's Table 1.
+    pub const NEWHOPE_2015: Self =
+        Self { name: "newhope-2015", slip_in_delta: true, ..Self::NEWHOPE_2015_TEXT };
+
+    /// Each with its name.
+    pub const NAMES: &[(&str, Self)] = &[
+        Self::FRODO.named(),
+        Self::FRODO_TEXT.named(),
+        Self::NEWHOPE_2016.named(),
+        Self::NEWHOPE_2016_03.named(),
+        Self::NEWHOPE_2015.named(),
+        Self::NEWHOPE_2015_TEXT.named(),
+    ];
+
+    /// Its name, such as `frodo-text`.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Sets log₂ of the advantage that the conventions of 2015 fix, in place of −128.
+    ///
+    /// # Errors
+    ///
+    /// The convention fixes none, or the value is not from −1024 to −1.
+    pub fn with_advantage(self, log2: f64) -> Result<Self, Error> {
+        if !matches!(self.dual, Dual::Fixed(_)) {
+            return Err(Error::Invalid(format!("the convention {} fixes no advantage", self.name)));
+        }
+        Ok(Self {
+            dual: Dual::Fixed(within("log2 of the advantage", log2, -1024.0..=-1.0)?),
+            ..self
+        })
+    }
+
+    const fn named(self) -> (&'static str, Self) {
+        (self.name, self)
+    }
+}
+
+impl Serialize for Convention {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
+/// Which draws of noise the reduction pays for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Draws {
+    /// Secrets and errors.
+    #[default]
+    All,
+    /// Only the errors, as in Frodo's tables. This overstates security.
+    Errors,
+}
+
+impl Draws {
+    /// Each with its name.
+    pub const NAMES: &[(&str, Self)] = &[("all", Self::All), ("errors", Self::Errors)];
+
+    /// For `vectors` secrets of length n, and `entries` shared entries.
+    pub(crate) fn count(self, n: usize, vectors: usize, entries: usize) -> u64 {
+        (if self == Self::All { 2 } else { 1 } * vectors * n + entries) as u64
+    }
+}
+
+/// What the union bound counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Union {
+    /// The shared entries.
+    #[default]
+    Entries,
+    /// The key's bits, as in the revised Frodo paper. This is B times looser.
+    KeyBits,
+}
+
+impl Union {
+    /// Each with its name.
+    pub const NAMES: &[(&str, Self)] = &[("entries", Self::Entries), ("key-bits", Self::KeyBits)];
+}
+
+/// When an error of x spoils an entry, where W = q/2^B.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    /// Frodo's reconciliation: never up to W/4, always from 3W/4, and linearly between.
+    Ramp,
+    /// FrodoKEM's decoder: unless −W/2 ≤ x < W/2.
+    KemExact,
+    /// FrodoKEM's published rates: when |x| ≥ W/2.
+    KemSymmetric,
+}
+
+impl Rule {
+    /// Each with its name.
+    pub const NAMES: &[(&str, Self)] = &[
+        ("ramp", Self::Ramp),
+        ("kem-exact", Self::KemExact),
+        ("kem-symmetric", Self::KemSymmetric),
+    ];
+}
+
+/// The orders of Rényi divergence that are tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Orders {
+    /// 1.1^k up to 539, for the reduction.
+    Geometric,
+    /// Frodo's list, for the table search.
+    List,
+    /// FrodoKEM's, which adds 1000.
+    ListAnd1000,
+}
+
+impl Orders {
+    /// Each with its name.
+    pub const NAMES: &[(&str, Self)] =
+        &[("geometric", Self::Geometric), ("list", Self::List), ("list+1000", Self::ListAnd1000)];
+
+    /// In ascending order.
+    pub fn values(self) -> Vec<f64> {
+        const LIST: &[f64] =
+            &[1.5, 2.0, 5.0, 10.0, 15.0, 20.0, 25.0, 30.0, 40.0, 50.0, 75.0, 100.0, 200.0, 500.0];
+        match self {
+            Self::Geometric => (1..=66).map(|k| 1.1f64.powi(k)).collect(),
+            Self::List => [LIST, &[f64::INFINITY]].concat(),
+            Self::ListAnd1000 => [LIST, &[1000.0, f64::INFINITY]].concat(),
+        }
+    }
+}
+
+/// Where the search for a set looks, and how it counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Procedure {
+    /// A fine grid, with unequal shapes and truncation.
+    #[default]
+    Wide,
+    /// The Frodo authors' grid, with everything counted in full.
+    Full,
+    /// The Frodo authors' own search, which overstates security.
+    Frodo,
+}
+
+impl Procedure {
+    /// Each with its name.
+    pub const NAMES: &[(&str, Self)] =
+        &[("wide", Self::Wide), ("full", Self::Full), ("frodo", Self::Frodo)];
+}

@@ -1,0 +1,297 @@
+//! The search for the set that sends the fewest bits.
+//!
+//! Threads take dimensions in ascending order, and share the least bandwidth found so far. A
+//! candidate within it meets two cheap screens before its attacks and its convolution are paid for.
+
+mod grid;
+#[cfg(test)]
+mod tests;
+
+use std::f64::consts::{SQRT_2, TAU};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::grid::{Grid, Shape};
+use crate::error::{Error, within};
+use crate::{
+    Bits, Convention, FailureOptions, Lwe, Model, Noise, Orders, Procedure, Reduction, Set,
+    TableSearch,
+};
+
+/// What a new set must achieve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Goal {
+    /// The security after the reduction, in at least one model: from 1 to 1024 bits.
+    pub at_least: Bits,
+    /// The key's length, from 1 to 1024 bits.
+    pub key_bits: usize,
+    /// The most random bits for one draw of noise, from 2 to 16.
+    pub table_bits: u32,
+    /// log₂ of the highest failure rate, from −256 to −1.
+    pub log2_failure: f64,
+    /// Where to look.
+    pub procedure: Procedure,
+}
+
+/// A set that meets a goal.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Winner {
+    /// Its parameters, which the library can run.
+    #[serde(flatten)]
+    pub set: Set,
+    /// The bits sent in both directions, less the seed.
+    pub bits: u64,
+    /// log₂ of a bound on its failure rate.
+    pub log2_failure: f64,
+    /// Its security.
+    pub post_reduction: Bits,
+}
+
+impl Goal {
+    /// Finds every set that meets the goal with the least bandwidth, the most reliable first.
+    /// `progress` is told how many dimensions are done, and how many there are.
+    ///
+    /// ```
+    /// use ringless_analysis::{Bits, Goal, Procedure, with_threads};
+    ///
+    /// let goal = Goal {
+    ///     at_least: Bits { classical: Some(64.0), ..Bits::default() },
+    ///     key_bits: 64,
+    ///     table_bits: 8,
+    ///     log2_failure: -32.0,
+    ///     procedure: Procedure::Frodo,
+    /// };
+    /// let winners = with_threads(1, || goal.search(|_, _| ()))??;
+    /// assert_eq!((winners[0].set.n, winners[0].bits), (432, 48_400));
+    /// # Ok::<(), ringless_analysis::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// A field is outside its limits, or no candidate meets the goal.
+    pub fn search(&self, progress: impl Fn(usize, usize) + Sync) -> Result<Vec<Winner>, Error> {
+        self.validate()?;
+        let grid = Grid::new(self.procedure, self.key_bits);
+        let winners = Search::new(self, &grid)?.run(progress)?;
+        if winners.is_empty() {
+            return Err(Error::NotFound(format!(
+                "no set with n up to {} and q up to 2^{} meets this goal; ask for less security, \
+                 or allow a larger table or more failures",
+                grid.dimensions.last().unwrap_or(&0),
+                grid.log_q.end(),
+            )));
+        }
+        Ok(winners)
+    }
+
+    fn validate(&self) -> Result<(), Error> {
+        if self.at_least == Bits::default() {
+            return Err(Error::Invalid("the goal has no security level".into()));
+        }
+        for (model, bits) in self.at_least.iter() {
+            within(&format!("{} security", model.name()), bits, 1.0..=1024.0)?;
+        }
+        within("key_bits", self.key_bits, 1..=1024)?;
+        within("log2 of the failure bound", self.log2_failure, -256.0..=-1.0).map(drop)
+    }
+}
+
+struct Search<'a> {
+    goal: &'a Goal,
+    grid: &'a Grid,
+    gaussians: Vec<Gaussian>,
+    least_bandwidth: AtomicU64,
+}
+
+/// What is worked out once for each variance.
+struct Gaussian {
+    variance: f64,
+    tables: TableSearch,
+    at_best: Reduction,
+}
+
+/// A candidate whose truncation is still open.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    n: usize,
+    log_q: u32,
+    shape: Shape,
+    gaussian: &'a Gaussian,
+    draws: u64,
+}
+
+impl<'a> Search<'a> {
+    fn new(goal: &'a Goal, grid: &'a Grid) -> Result<Self, Error> {
+        let gaussian = |&variance: &f64| {
+            let tables = TableSearch::new(variance, goal.table_bits, Orders::List)?;
+            Ok(Gaussian { variance, at_best: tables.at_best()?, tables })
+        };
+        let gaussians = grid.variances.par_iter().map(gaussian).collect::<Result<_, Error>>()?;
+        Ok(Self { goal, grid, gaussians, least_bandwidth: AtomicU64::new(grid.max_bandwidth) })
+    }
+
+    fn run(&self, progress: impl Fn(usize, usize) + Sync) -> Result<Vec<Winner>, Error> {
+        let (dimensions, done) = (&self.grid.dimensions, AtomicUsize::new(0));
+        let found = dimensions.iter().par_bridge().map(|&n| {
+            let mut found = Vec::new();
+            for candidate in self.candidates(n) {
+                self.visit(candidate, &mut found)?;
+            }
+            progress(done.fetch_add(1, Relaxed) + 1, dimensions.len());
+            Ok(found)
+        });
+        Ok(smallest(found.collect::<Result<Vec<_>, Error>>()?.concat()))
+    }
+
+    /// Small shapes come first, since they tighten the bound soonest.
+    fn candidates(&self, n: usize) -> impl Iterator<Item = Candidate<'_>> {
+        self.grid.shapes.iter().flat_map(move |&shape| {
+            let draws = self.grid.draws.count(n, shape.n_bar + shape.m_bar, shape.entries);
+            let moduli = self.grid.log_q.clone().filter(move |&l| shape.bits_per_entry + 2 <= l);
+            moduli.flat_map(move |log_q| {
+                let with = move |gaussian| Candidate { n, log_q, shape, gaussian, draws };
+                self.gaussians.iter().map(with)
+            })
+        })
+    }
+
+    fn visit(&self, candidate: Candidate<'_>, found: &mut Vec<Winner>) -> Result<(), Error> {
+        // Rounding adds 1/12 to the variance, and a coarse table's missing tail takes some away.
+        let least_variance = 0.9 * candidate.gaussian.variance;
+        let is_hopeful = |set: &Set, variance| -> Result<bool, Error> {
+            Ok(candidate.bandwidth(set)? <= self.least_bandwidth.load(Relaxed)
+                && self.may_be_reliable(candidate, set, variance))
+        };
+        let most = self.grid.dropped_bits;
+        if candidate.bandwidth(&candidate.set(most, most))? > self.least_bandwidth.load(Relaxed)
+            || !self.may_be_reliable(candidate, &candidate.set(0, 0), least_variance)
+            || self.is_surely_weak(candidate)?
+        {
+            return Ok(());
+        }
+        let mut sets = Vec::new();
+        for set in self.truncations(candidate) {
+            if is_hopeful(&set, least_variance)? {
+                sets.push(set);
+            }
+        }
+        if sets.is_empty() {
+            return Ok(());
+        }
+        let Some((noise, security)) = self.security(candidate)? else { return Ok(()) };
+        let variance = noise.distribution().mean_square();
+        for set in sets {
+            if is_hopeful(&set, variance)?
+                && let Some(winner) = self.reliable(candidate, set, noise, security)?
+            {
+                self.least_bandwidth.fetch_min(winner.bits, Relaxed);
+                found.push(winner);
+            }
+        }
+        Ok(())
+    }
+
+    /// The shortest messages come first.
+    fn truncations(&self, candidate: Candidate<'_>) -> impl Iterator<Item = Set> {
+        let dropped = (0..=self.grid.dropped_bits).rev();
+        dropped
+            .clone()
+            .flat_map(move |alice| dropped.clone().map(move |bob| candidate.set(alice, bob)))
+    }
+
+    /// Whether the primal attack alone is too cheap, even if the best table came with each order.
+    fn is_surely_weak(&self, candidate: Candidate<'_>) -> Result<bool, Error> {
+        let too_cheap = |(model, bound): (Model, f64)| {
+            let needed = candidate.gaussian.at_best.base_needed(bound, candidate.draws);
+            let is_cheap = |b| Convention::FRODO.svp(model, b) < Some(needed);
+            (0..13).rev().fold(0, |b, bit| if is_cheap(b | 1 << bit) { b | 1 << bit } else { b })
+        };
+        let block = self.goal.at_least.iter().map(too_cheap).max().unwrap_or(0);
+        candidate.lwe().falls_to_block(Convention::FRODO, block)
+    }
+
+    /// A normal error would fail less often than the real one, whose tails are heavier. One bit of
+    /// slack covers its being continuous.
+    fn may_be_reliable(&self, candidate: Candidate<'_>, set: &Set, variance: f64) -> bool {
+        let quarter_step =
+            f64::from(1u32 << (candidate.log_q - candidate.shape.bits_per_entry - 2));
+        let z = quarter_step / set.error_sd(variance, set.alice_dropped_bits);
+        // The mean excess of a standard normal variable over z.
+        let excess = |z: f64| (-z * z / 2.0).exp() / TAU.sqrt() - z * libm::erfc(z / SQRT_2) / 2.0;
+        let entry = (excess(z) - excess(3.0 * z)) / z;
+        entry * candidate.shape.entries as f64 <= (self.goal.log2_failure + 1.0).exp2()
+    }
+
+    /// The best table and the security that it leaves, if that meets the goal.
+    fn security(&self, candidate: Candidate<'_>) -> Result<Option<(Noise, Bits)>, Error> {
+        let Candidate { gaussian, draws, .. } = candidate;
+        let lwe = candidate.lwe();
+        let attacks = [lwe.primal(Convention::FRODO)?, lwe.dual(Convention::FRODO)?];
+        let cost = Bits::cheapest(attacks.iter().flatten().map(|attack| attack.cost));
+        // Where the primal attack does not apply, the model says nothing that can be trusted.
+        let base = cost.classical.filter(|_| attacks[0].is_some());
+        let Some(Ok(best)) = base.map(|base| gaussian.tables.best(base, draws)) else {
+            return Ok(None);
+        };
+        let noise = Noise::Table(best.table);
+        let reduction = Reduction::new(&noise, gaussian.variance, Orders::Geometric)?;
+        let mut left = cost.map(|base| reduction.bits_left(base, draws));
+        if self.grid.reuses_score {
+            left.classical = Some(best.bits_left);
+        }
+        Ok(left.meets(self.goal.at_least).then_some((noise, left)))
+    }
+
+    /// The set with its noise, if it fails rarely enough.
+    fn reliable(
+        &self,
+        candidate: Candidate<'_>,
+        set: Set,
+        noise: Noise,
+        post_reduction: Bits,
+    ) -> Result<Option<Winner>, Error> {
+        let (set, limit) = (Set { noise: Some(noise), ..set }, self.goal.log2_failure);
+        let total = |log2_entry: f64| log2_entry + (candidate.shape.entries as f64).log2();
+        // A rate near the cutoff comes out as an upper bound, far below the limit.
+        let rough = set.failure_with_cutoff(FailureOptions::default(), limit - 60.0)?;
+        if total(rough.log2_entry) > limit {
+            return Ok(None);
+        }
+        let log2_failure = total(set.failure(FailureOptions::default())?.log2_entry);
+        Ok(Some(Winner { set, bits: candidate.bandwidth(&set)?, log2_failure, post_reduction }))
+    }
+}
+
+impl Candidate<'_> {
+    fn lwe(&self) -> Lwe {
+        let (variance, samples) = (self.gaussian.variance, self.n + self.shape.extra_samples);
+        Lwe { n: self.n, q: 1 << self.log_q, variance, samples }
+    }
+
+    fn set(&self, alice_dropped_bits: u32, bob_dropped_bits: u32) -> Set {
+        Set {
+            bits_per_entry: Some(self.shape.bits_per_entry),
+            n_bar: self.shape.n_bar,
+            m_bar: self.shape.m_bar,
+            alice_dropped_bits,
+            bob_dropped_bits,
+            variance: Some(self.gaussian.variance),
+            ..Set::new(self.n, 1 << self.log_q)
+        }
+    }
+
+    fn bandwidth(&self, set: &Set) -> Result<u64, Error> {
+        Ok(set.bandwidth_bits()? - (set.entries() - self.shape.entries) as u64)
+    }
+}
+
+/// Those of the least bandwidth, in an order that does not depend on the threads.
+fn smallest(mut found: Vec<Winner>) -> Vec<Winner> {
+    let least = found.iter().map(|winner| winner.bits).min();
+    found.retain(|winner| Some(winner.bits) == least);
+    found.sort_by(|a, b| a.log2_failure.total_cmp(&b.log2_failure).then(a.set.n.cmp(&b.set.n)));
+    found
+}

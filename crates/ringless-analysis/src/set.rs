@@ -1,0 +1,172 @@
+//! A parameter set, named or not, and what follows from its sizes alone.
+
+use ringless::{Algorithm, FrodoParameters, NewHopeRevision, Scheme};
+use serde::Serialize;
+
+use crate::error::{Error, required, within};
+use crate::noise::check_variance;
+use crate::{Draws, Noise, ring};
+
+/// The construction that a set is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Family {
+    /// The 2016 Frodo exchange.
+    #[default]
+    Frodo,
+    /// FrodoKEM.
+    FrodoKem,
+    /// NewHope.
+    NewHope(NewHopeRevision),
+    /// BCNS.
+    Bcns,
+}
+
+impl Family {
+    /// Whether it works on polynomials and not matrices.
+    pub fn is_ring(self) -> bool {
+        matches!(self, Self::NewHope(_) | Self::Bcns)
+    }
+}
+
+/// What is known of a parameter set. Each analysis checks the fields that it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Set {
+    /// The construction.
+    #[serde(skip)]
+    pub family: Family,
+    /// The LWE dimension.
+    pub n: usize,
+    /// The modulus.
+    pub q: u64,
+    /// B, the key bits from each shared entry.
+    #[serde(rename = "B")]
+    pub bits_per_entry: Option<u32>,
+    /// The columns of Alice's secret: 1 in a ring.
+    pub n_bar: usize,
+    /// The rows of Bob's secret, likewise.
+    pub m_bar: usize,
+    /// The low bits that Alice rounds away.
+    pub alice_dropped_bits: u32,
+    /// The low bits that Bob rounds away.
+    pub bob_dropped_bits: u32,
+    /// σ² of the Gaussian that the noise imitates.
+    pub variance: Option<f64>,
+    /// The real noise. Without it, the noise is the Gaussian itself.
+    #[serde(rename = "table")]
+    pub noise: Option<Noise>,
+}
+
+impl Set {
+    /// An 8×8 Frodo exchange without truncation, of which nothing else is known yet.
+    pub const fn new(n: usize, q: u64) -> Self {
+        Self {
+            family: Family::Frodo,
+            n,
+            q,
+            bits_per_entry: None,
+            n_bar: 8,
+            m_bar: 8,
+            alice_dropped_bits: 0,
+            bob_dropped_bits: 0,
+            variance: None,
+            noise: None,
+        }
+    }
+
+    /// An algorithm's parameters. The variance is known unless the table is the caller's own.
+    pub fn of(algorithm: &Algorithm) -> Self {
+        let matrix = |family, set: &FrodoParameters| Self {
+            family,
+            bits_per_entry: Some(set.bits_per_entry),
+            n_bar: set.n_bar,
+            m_bar: set.m_bar,
+            alice_dropped_bits: set.alice_dropped_bits,
+            bob_dropped_bits: set.bob_dropped_bits,
+            ..Self::new(set.n, 1 << set.log_q).with_noise(Noise::Table(set.noise))
+        };
+        let ring = |family, q| Self { family, n_bar: 1, m_bar: 1, ..Self::new(ring::N, q) };
+        match algorithm.scheme() {
+            Scheme::Frodo(set) => matrix(Family::Frodo, set),
+            Scheme::FrodoKem(set) => matrix(Family::FrodoKem, &set.lattice),
+            &Scheme::NewHope(revision) => ring(Family::NewHope(revision), ring::NEWHOPE_Q)
+                .with_noise(Noise::Binomial(revision.binomial_k() as u8)),
+            Scheme::Bcns => {
+                Self { variance: Some(ring::BCNS_VARIANCE), ..ring(Family::Bcns, ring::BCNS_Q) }
+            }
+        }
+    }
+
+    /// The parameters with which the library runs this exchange.
+    ///
+    /// # Errors
+    ///
+    /// It is not a whole, valid Frodo exchange.
+    pub fn runnable(&self) -> Result<FrodoParameters, Error> {
+        if self.family != Family::Frodo {
+            return Err(Error::Invalid("only sets of the 2016 Frodo exchange can be run".into()));
+        }
+        let (log_q, bits_per_entry) = self.matrix_sizes()?;
+        let Some(Noise::Table(table)) = self.noise else { return required("table", None) };
+        let Self { n_bar, m_bar, alice_dropped_bits, bob_dropped_bits, .. } = *self;
+        let base = FrodoParameters::new(self.n, log_q, bits_per_entry, table);
+        let set = FrodoParameters { n_bar, m_bar, alice_dropped_bits, bob_dropped_bits, ..base };
+        Algorithm::insecure_custom_frodo(set)?;
+        Ok(set)
+    }
+
+    /// The bits that a Frodo exchange sends in both directions, less its 16-byte seed.
+    ///
+    /// # Errors
+    ///
+    /// A size is outside its limits.
+    pub fn bandwidth_bits(&self) -> Result<u64, Error> {
+        let log_q = self.log_q()?;
+        let sent = |vectors: usize, dropped: u32| vectors * self.n * (log_q - dropped) as usize;
+        let alice = sent(self.n_bar, self.alice_dropped_bits);
+        Ok((alice + sent(self.m_bar, self.bob_dropped_bits) + self.entries()) as u64)
+    }
+
+    fn with_noise(self, noise: Noise) -> Self {
+        Self { noise: Some(noise), variance: noise.nominal_variance(), ..self }
+    }
+
+    /// The values that both sides come to share.
+    pub(crate) fn entries(&self) -> usize {
+        if self.family.is_ring() { self.n } else { self.n_bar * self.m_bar }
+    }
+
+    pub(crate) fn draws(&self, draws: Draws) -> u64 {
+        draws.count(self.n, self.n_bar + self.m_bar, self.entries())
+    }
+
+    /// Refuses nonsense in any field, whether or not the analysis at hand reads it.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        within("n", self.n, 1..=1 << 14)?;
+        let log_q = within("q", self.q, 2..=1 << 48)?.ilog2();
+        if let Some(bits) = self.bits_per_entry.filter(|&b| b == 0 || b > log_q.saturating_sub(2)) {
+            return Err(Error::Invalid(format!(
+                "B is {bits}, but must be at least 1 and at most log2(q) - 2, and q is {}",
+                self.q
+            )));
+        }
+        within("n_bar", self.n_bar, 1..=FrodoParameters::MAX_BAR)?;
+        within("m_bar", self.m_bar, 1..=FrodoParameters::MAX_BAR)?;
+        within("alice_dropped_bits", self.alice_dropped_bits, 0..=log_q - 1)?;
+        within("bob_dropped_bits", self.bob_dropped_bits, 0..=log_q - 1)?;
+        self.variance.map(check_variance).transpose().map(drop)
+    }
+
+    /// log₂ q and B, once the sizes are seen to suit the matrix schemes.
+    pub(crate) fn matrix_sizes(&self) -> Result<(u32, u32), Error> {
+        Ok((self.log_q()?, required("B", self.bits_per_entry)?))
+    }
+
+    fn log_q(&self) -> Result<u32, Error> {
+        within("n", self.n, 1..=FrodoParameters::MAX_N)?;
+        if !within("q", self.q, 8..=1 << 16)?.is_power_of_two() {
+            return Err(Error::Invalid(format!("q is {}, but must be a power of two", self.q)));
+        }
+        self.validate()?;
+        Ok(self.q.ilog2())
+    }
+}
