@@ -1,13 +1,68 @@
-//! `ringless params`.
+//! `ringless params`: the front end of `ringless-analysis`.
+
+mod estimate;
+mod failure;
+mod file;
+mod input;
+mod noise;
+mod plot;
+mod report;
+mod search;
+mod simulate;
+mod tables;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ringless::Algorithm;
+use ringless_analysis::Error;
+
+use crate::output::Usage;
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON, with unrounded numbers
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
 
-pub(crate) fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Price the lattice attacks on a set
+    Estimate(estimate::Args),
+    /// Compute how often an honest exchange fails
+    Failure(failure::Args),
+    /// Measure a noise table against its Gaussian, or find the best one
+    Noise(noise::Args),
+    /// Find the set that sends the fewest bits
+    Search(search::Args),
+    /// Run real exchanges, and compare their errors with the prediction
+    Simulate(simulate::Args),
+    /// Recompute the papers' tables
+    Tables(tables::Args),
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    let report = match args.command {
+        Command::Estimate(args) => estimate::run(args),
+        Command::Failure(args) => failure::run(args),
+        Command::Noise(args) => noise::run(args),
+        Command::Search(args) => search::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Tables(args) => tables::run(args),
+    };
+    let report = report.map_err(|error| match error.downcast_ref() {
+        Some(Error::Invalid(_)) => Usage(format!("{error:#}")).into(),
+        _ => error,
+    });
+    report?.print(args.json)
 }
 
 /// The exchange that a parameter file describes.
-pub(crate) fn algorithm_from_file(_: &std::path::Path) -> anyhow::Result<ringless::Algorithm> {
-    anyhow::bail!("not built yet")
+pub(crate) fn algorithm_from_file(path: &Path) -> Result<Algorithm> {
+    let parameters = file::read(path)?;
+    let algorithm = || anyhow::Ok(Algorithm::insecure_custom_frodo(parameters.set()?.runnable()?)?);
+    algorithm().with_context(|| format!("cannot use {}", path.display()))
 }

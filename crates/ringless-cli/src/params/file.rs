@@ -1,0 +1,46 @@
+//! Parameter files: TOML whose keys are the options' names.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ringless_analysis::{Noise, Set};
+use serde::{Deserialize, Deserializer, de::Error};
+use toml::Value;
+
+use super::input::{self, Parameters};
+use crate::files;
+
+pub(super) fn read(path: &Path) -> Result<Parameters> {
+    let text: String = files::read_text(path)?.lines().map(|line| quoted(line) + "\n").collect();
+    toml::from_str(&text).with_context(|| format!("cannot use {}", path.display()))
+}
+
+pub(super) fn text(set: &Set) -> Result<String> {
+    Ok(toml::to_string(set)?)
+}
+
+/// People write `q = 2^15` and `table = D3` as they would an option, without TOML's quotes.
+fn quoted(line: &str) -> String {
+    let setting = line.split('#').next().and_then(|setting| setting.split_once('='));
+    match setting.map(|(key, value)| (key.trim(), value.trim())) {
+        Some((key @ ("q" | "table"), value))
+            if !value.starts_with(['"', '\'', '[']) && value.parse::<Value>().is_err() =>
+        {
+            format!("{key} = {}", Value::from(value))
+        }
+        _ => line.into(),
+    }
+}
+
+pub(super) fn modulus<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u64>, D::Error> {
+    input::modulus(&as_option(&Value::deserialize(value)?)).map(Some).map_err(Error::custom)
+}
+
+pub(super) fn table<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Noise>, D::Error> {
+    input::table(&as_option(&Value::deserialize(value)?)).map(Some).map_err(Error::custom)
+}
+
+/// The value as it would be typed on the command line.
+fn as_option(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
+}

@@ -1,0 +1,108 @@
+//! `ringless params noise`.
+
+use anyhow::{Result, ensure};
+use ringless_analysis::{
+    Distribution, EstimateOptions, Noise, Orders, Reduction, TableSearch, ln_divergence,
+};
+use serde_json::json;
+
+use super::input::{Parameters, SetArgs, one_of};
+use super::plot::Chart;
+use super::report::{FileArgs, Report};
+use crate::output::{self, Usage};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Find the best table of this many bits [default: 16, if there is no table]
+    #[arg(long)]
+    bits: Option<u32>,
+    /// The bits of security under Gaussian noise [default: the set's classical cost, or 128]
+    #[arg(long, value_name = "BITS", allow_negative_numbers = true)]
+    base: Option<f64>,
+    /// The draws of noise in an exchange [default: the set's, or 20000]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
+    draws: Option<u64>,
+    /// The orders that the search tries, and that are shown
+    #[arg(long, value_parser = one_of(Orders::NAMES), default_value = "list+1000")]
+    orders: Orders,
+    /// Show only this order of divergence, which may be inf; repeat it for more
+    #[arg(long, value_delimiter = ',', allow_negative_numbers = true)]
+    order: Vec<f64>,
+    #[command(flatten)]
+    set: SetArgs,
+    #[command(flatten)]
+    files: FileArgs,
+}
+
+pub(super) fn run(args: Args) -> Result<Report> {
+    let (parameters, plot) = (args.set.parameters()?, args.files.plot()?);
+    let variance = parameters.variance()?.ok_or(Usage("variance is missing".into()))?;
+    let (base, draws) = args.stakes(&parameters)?;
+    let mut report = Report::new();
+    let noise = match (parameters.table, args.bits) {
+        (Some(noise), None) => noise,
+        (_, bits) => {
+            let bits = bits.unwrap_or(16);
+            let best = TableSearch::new(variance, bits, args.orders)?.best(base, draws)?;
+            report.paragraph(format!(
+                "The best table of up to {bits} bits, at order {}:",
+                best.order
+            ));
+            report.fields(&json!({ "order": order_value(best.order), "score": best.bits_left }))?;
+            Noise::Table(best.table)
+        }
+    };
+    let left = Reduction::new(&noise, variance, Orders::Geometric)?.bits_left(base, draws);
+    let real = noise.distribution();
+    report.facts([
+        ("Noise", noise.to_string()),
+        ("Its variance", format!("{:.4}", real.mean_square())),
+        ("The Gaussian's, before rounding", (variance as f32).to_string()),
+        ("Security left", format!("{left:.2} of {base:.2} bits, after {draws} draws")),
+    ]);
+
+    let (mut rows, mut divergences) = (Vec::new(), Vec::new());
+    for order in if args.order.is_empty() { args.orders.values() } else { args.order } {
+        let ln = ln_divergence(&noise, variance, order)?;
+        let shown = if ln < 10.0 { format!("{:.9}", ln.exp()) } else { format!("e^{ln:.1}") };
+        rows.push(vec![(order as f32).to_string(), shown, format!("{ln:.4e}")]);
+        divergences.push(json!({ "order": order_value(order), "R": ln.exp(), "ln_R": ln }));
+    }
+    report.paragraph(output::table(&[">Order", ">Rényi divergence", ">Its ln"], rows));
+    report.fields(&json!({
+        "table": noise,
+        "variance": variance,
+        "base": base,
+        "draws": draws,
+        "post_reduction": left,
+        "divergences": divergences,
+    }))?;
+    if let Some(plot) = plot {
+        let chart = Chart::noise(&real, &Distribution::rounded_gaussian(variance)?, variance);
+        plot.write(chart.svg()?.as_bytes())?;
+    }
+    Ok(report)
+}
+
+impl Args {
+    /// The security to be kept, and the draws that wear it down.
+    fn stakes(&self, parameters: &Parameters) -> Result<(f64, u64)> {
+        let (mut base, mut draws) = (128.0, 20_000);
+        if parameters.n.is_some() || parameters.q.is_some() {
+            let found = parameters.set()?.estimate(EstimateOptions::default())?;
+            let costs = [found.primal, found.dual].map(|attack| attack?.cost.classical);
+            (base, draws) = (costs.into_iter().flatten().fold(4096.0, f64::min), found.draws);
+        }
+        let base = self.base.unwrap_or(base);
+        ensure!(
+            (1.0..=4096.0).contains(&base),
+            Usage(format!("base is {base}, but must be from 1 to 4096"))
+        );
+        Ok((base, self.draws.unwrap_or(draws)))
+    }
+}
+
+/// JSON has no infinity.
+fn order_value(order: f64) -> serde_json::Value {
+    if order.is_finite() { order.into() } else { "inf".into() }
+}

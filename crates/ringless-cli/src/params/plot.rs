@@ -1,0 +1,180 @@
+//! The charts, as SVG.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use plotters::prelude::*;
+use ringless::Algorithm;
+use ringless_analysis::{Distribution, EstimateOptions, Failure, Model, Set, Simulation, Winner};
+
+pub(super) struct Chart {
+    title: String,
+    axes: [String; 2],
+    series: Vec<Series>,
+}
+
+struct Series {
+    name: &'static str,
+    mark: Mark,
+    points: Vec<(f64, f64)>,
+}
+
+enum Mark {
+    Line,
+    /// Of this radius, with a label on each or on none.
+    Dots(u32, Vec<&'static str>),
+    /// An upright line through each point.
+    Rules,
+}
+
+/// Blue, orange and green that colour-blind readers can tell apart.
+const COLOURS: [RGBColor; 3] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0), RGBColor(0, 158, 115)];
+
+impl Chart {
+    /// The noise beside its Gaussian, a little past the table's end.
+    pub(super) fn noise(real: &Distribution, gaussian: &Distribution, variance: f64) -> Self {
+        let reach = real.iter().last().map_or(0, |(x, _)| x) + 1;
+        let near = gaussian.iter().filter(|(x, _)| x.abs() <= reach);
+        Self {
+            title: format!("Noise against the Gaussian of variance {}", variance as f32),
+            axes: ["Value".into(), "log2 of its probability".into()],
+            series: vec![
+                Series { name: "Rounded Gaussian", mark: Mark::Line, points: logs(near) },
+                Series {
+                    name: "Real noise",
+                    mark: Mark::Dots(4, vec![]),
+                    points: logs(real.iter()),
+                },
+            ],
+        }
+    }
+
+    /// The error's distribution, against the threshold of failure.
+    pub(super) fn errors(set: &Set, failure: &Failure) -> Self {
+        Self::errors_within(set, failure, 1.25 * failure.threshold)
+    }
+
+    /// The same, with the errors that were seen.
+    pub(super) fn simulation(set: &Set, run: &Simulation) -> Self {
+        let largest = run.histogram.keys().map(|x| x.abs()).max().unwrap_or(0) as f64;
+        let mut chart =
+            Self::errors_within(set, &run.predicted, largest.max(1.25 * run.predicted.threshold));
+        let seen = run.histogram.iter().map(|(&x, &count)| (x, count as f64 / run.entries as f64));
+        chart.series.push(Series {
+            name: "Observed",
+            mark: Mark::Dots(2, vec![]),
+            points: logs(seen),
+        });
+        chart
+    }
+
+    /// The search's winners at several levels, and the published exchanges near them.
+    pub(super) fn frontier(best: &Winner, winners: &[Winner], model: Model) -> Result<Self> {
+        let point = |w: &Winner| Some((w.bits as f64 / 8000.0, w.post_reduction.get(model)?));
+        let mut frontier: Vec<_> = winners.iter().filter_map(point).collect();
+        frontier.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut names, mut published) = (Vec::new(), Vec::new());
+        for algorithm in Algorithm::ALL.iter().chain([&Algorithm::INSECURE_FRODO_CHALLENGE]) {
+            let set = Set::of(algorithm);
+            if set.runnable().is_ok()
+                && let Some(bits) = set.estimate(EstimateOptions::default())?.security.get(model)
+            {
+                names.push(algorithm.name());
+                published.push((set.bandwidth_bits()? as f64 / 8000.0, bits));
+            }
+        }
+        let winner = point(best).into_iter().collect();
+        Ok(Self {
+            title: "Security against bandwidth".into(),
+            axes: [
+                "kB sent in both directions".into(),
+                format!("Bits of {} security", model.name()),
+            ],
+            series: vec![
+                Series { name: "Smallest sets", mark: Mark::Line, points: frontier },
+                Series { name: "The winner", mark: Mark::Dots(5, vec![]), points: winner },
+                Series { name: "Published sets", mark: Mark::Dots(4, names), points: published },
+            ],
+        })
+    }
+
+    pub(super) fn svg(&self) -> Result<String> {
+        let mut svg = String::new();
+        self.draw(SVGBackend::with_string(&mut svg, (800, 500)))?;
+        Ok(svg)
+    }
+
+    fn errors_within(set: &Set, failure: &Failure, reach: f64) -> Self {
+        let points = logs(failure.errors.iter().filter(|(x, _)| x.abs() as f64 <= reach));
+        let level = points.first().map_or(0.0, |point| point.1);
+        let thresholds = vec![(-failure.threshold, level), (failure.threshold, level)];
+        // A thousand points are as many as can be seen.
+        let points = points.iter().copied().step_by(points.len() / 1000 + 1).collect();
+        Self {
+            title: format!("Error in one shared entry, for n = {} and q = {}", set.n, set.q),
+            axes: ["Error".into(), "log2 of its probability".into()],
+            series: vec![
+                Series { name: "Predicted", mark: Mark::Line, points },
+                Series { name: "Failures begin", mark: Mark::Rules, points: thresholds },
+            ],
+        }
+    }
+
+    fn draw(&self, backend: SVGBackend<'_>) -> Result<()> {
+        let area = backend.into_drawing_area();
+        area.fill(&WHITE)?;
+        let (across, up) = (self.range(|point| point.0), self.range(|point| point.1));
+        let mut chart = ChartBuilder::on(&area)
+            .caption(&self.title, ("sans-serif", 22))
+            .margin(20)
+            .x_label_area_size(45)
+            .y_label_area_size(60)
+            .build_cartesian_2d(across, up.clone())?;
+        let tick = |value: &f64| ((value * 100.0).round() / 100.0 + 0.0).to_string();
+        (chart.configure_mesh().max_light_lines(0).bold_line_style(BLACK.mix(0.08)))
+            .x_desc(&self.axes[0])
+            .y_desc(&self.axes[1])
+            .x_label_formatter(&tick)
+            .y_label_formatter(&tick)
+            .label_style(("sans-serif", 16))
+            .draw()?;
+        for (Series { name, mark, points }, colour) in self.series.iter().zip(COLOURS) {
+            let (stroke, fill) = (colour.stroke_width(2), colour.filled());
+            let drawn = match mark {
+                Mark::Line => chart.draw_series([PathElement::new(points.clone(), stroke)])?,
+                Mark::Rules => chart.draw_series(
+                    points
+                        .iter()
+                        .map(|&(x, _)| PathElement::new([(x, up.start), (x, up.end)], stroke)),
+                )?,
+                Mark::Dots(radius, labels) => {
+                    chart.draw_series(points.iter().zip(labels).map(|(&at, label)| {
+                        EmptyElement::at(at) + Text::new(*label, (-40, 8), ("sans-serif", 15))
+                    }))?;
+                    chart.draw_series(points.iter().map(|&at| Circle::new(at, *radius, fill)))?
+                }
+            };
+            drawn
+                .label(*name)
+                .legend(move |(x, y)| Rectangle::new([(x, y - 3), (x + 16, y + 3)], fill));
+        }
+        (chart.configure_series_labels().position(SeriesLabelPosition::LowerMiddle))
+            .label_font(("sans-serif", 16))
+            .background_style(WHITE.mix(0.85))
+            .draw()?;
+        Ok(area.present()?)
+    }
+
+    /// All the points, with a margin.
+    fn range(&self, coordinate: fn(&(f64, f64)) -> f64) -> Range<f64> {
+        let values = self.series.iter().flat_map(|series| &series.points).map(coordinate);
+        let (low, high) =
+            values.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
+        let margin = (0.06 * (high - low)).max(0.5);
+        low - margin..high + margin
+    }
+}
+
+fn logs(masses: impl Iterator<Item = (i64, f64)>) -> Vec<(f64, f64)> {
+    masses.filter(|&(_, p)| p > 0.0).map(|(x, p)| (x as f64, p.log2())).collect()
+}

@@ -1,0 +1,196 @@
+//! `ringless params`, run as a user runs it.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::{TempDir, tempdir};
+
+/// A set that fails often enough to count.
+const WEAK: &str = "n = 64\nq = 512\nB = 2\ntable = [1570, 990, 248, 24, 1]\n";
+
+/// What the command printed, or its exit status and complaint.
+fn ringless(folder: &TempDir, line: &str) -> Result<String, (Option<i32>, String)> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ringless"));
+    let output = command.current_dir(folder).args(line.split(' ')).output().unwrap();
+    let [out, complaint] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    assert!(out.is_empty() != complaint.is_empty(), "{line}: {out} {complaint}");
+    if output.status.success() { Ok(out) } else { Err((output.status.code(), complaint)) }
+}
+
+fn params(folder: &TempDir, line: &str) -> Value {
+    serde_json::from_str(&ringless(folder, &format!("params {line} --json")).unwrap()).unwrap()
+}
+
+fn tenths(value: &Value) -> f64 {
+    (value.as_f64().unwrap() * 10.0).round() / 10.0
+}
+
+#[track_caller]
+fn assert_refused(folder: &TempDir, line: &str, status: i32, cause: &str) {
+    let (code, complaint) = ringless(folder, &format!("params {line}")).expect_err(line);
+    assert!(code == Some(status) && complaint.contains(cause), "{line}: {code:?} {complaint}");
+}
+
+#[test]
+fn names_and_explicit_parameters_give_the_papers_figures() {
+    let folder = tempdir().unwrap();
+    let explicit = params(&folder, "estimate --n 752 --q 32768 --variance 1.75 --samples 760");
+    assert_eq!([&explicit["dual"]["m"], &explicit["dual"]["b"]], [737, 485]);
+    assert_eq!(explicit, params(&folder, "estimate --n 752 --q 2^15 --variance 1.75"));
+    for (line, field, figure) in [
+        ("estimate frodo-recommended", "/security/quantum", 126.4),
+        ("estimate frodo-recommended --count-draws errors", "/security/classical", 144.1),
+        ("estimate frodo-recommended --n-bar 16 --m-bar 4", "/security/quantum", 124.3),
+        ("estimate Frodo-Challenge", "/primal/b", 266.0),
+        ("estimate --n 640 --q 2^15 --sigma 2.8", "/primal/classical", 150.8),
+        ("estimate frodo640aes", "/classical_2025", 138.5),
+        ("estimate BCNS --convention newhope-2015 --advantage -1", "/dual/b", 330.0),
+        ("failure Frodo-Recommended --union key-bits", "/log2_total", -38.9),
+        ("failure --n 752 --q 2^15 -B 4 --table D3 --alice-dropped-bits 1", "/log2_total", -36.3),
+        ("failure Frodo-Recommended --variance 1.75", "/log2_total", -40.7),
+        ("failure FrodoKEM-1344-AES", "/log2_total", -252.6),
+        ("failure FrodoKEM-1344-AES", "/log2_total_symmetric", -252.5),
+        ("failure NewHope", "/log2_total", -61.4),
+        ("failure BCNS", "/worst_case_error", 5_326_899.0),
+        ("noise --variance 1.75 --bits 12 --base 138 --draws 12096", "/table/0", 1206.0),
+        ("noise Frodo-Recommended", "/post_reduction", 139.3),
+        ("tables frodo", "/tables/2/rows/0/computed/1", 266.0),
+    ] {
+        assert_eq!(tenths(params(&folder, line).pointer(field).expect(line)), figure, "{line}");
+    }
+}
+
+#[test]
+fn the_text_says_what_a_number_alone_would_hide() {
+    let folder = tempdir().unwrap();
+    for (line, phrase) in [
+        ("estimate --n 200 --q 4096 --variance 1.5", "block size 107 is under 200"),
+        ("estimate --n 64 --q 16 --variance 50", "succeeds at no block size"),
+        ("estimate Frodo-Recommended --table D1 --variance 3", "proves nothing"),
+        ("failure Frodo-Recommended -B 1 --q 2^16", "below 2^-4"),
+        ("failure --n 8 --q 2^16 -B 1 --table D1", "no error is large enough"),
+        ("failure BCNS", "never"),
+        ("tables", "[1] The early figures were computed at half"),
+    ] {
+        let text = ringless(&folder, &format!("params {line}")).unwrap();
+        assert!(text.contains(phrase) && !text.contains("NaN"), "{line}: {text}");
+    }
+    assert_eq!(params(&folder, "estimate Frodo-Paranoid")["warnings"], json!([]));
+}
+
+#[test]
+fn a_winner_is_saved_and_can_be_analysed_and_run() {
+    let folder = tempdir().unwrap();
+    let search = "search --classical 64 --key-bits 64 --failure 1e-9 --out set.toml";
+    let winner = &params(&folder, search)["winners"][0];
+    assert_eq!(params(&folder, "estimate set.toml")["security"], winner["post_reduction"]);
+    let failure = params(&folder, "failure set.toml");
+    assert_eq!(failure["bandwidth_bits"], winner["bits"]);
+    assert!(failure["log2_total"].as_f64().unwrap().exp2() <= 1e-9);
+    assert_eq!(params(&folder, "simulate set.toml --exchanges 20 --seed 1")["wrong_entries"], 0);
+    assert!(ringless(&folder, "speed set.toml --insecure").unwrap().contains("Frodo-Custom"));
+
+    let saved = fs::read(folder.path().join("set.toml")).unwrap();
+    assert_refused(&folder, search, 1, "--force");
+    assert_refused(&folder, "search --quantum 1000 --out set.toml --force", 1, "no set");
+    assert_eq!(fs::read(folder.path().join("set.toml")).unwrap(), saved);
+}
+
+#[test]
+fn a_weak_set_fails_as_predicted() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("weak.toml"), WEAK).unwrap();
+    for options in ["--insecure", "--q 1024 --alice-dropped-bits 2 --bob-dropped-bits 2"] {
+        let run = params(&folder, &format!("simulate weak.toml --seed 7 {options}"));
+        let [low, seen, high] = [&run["interval"][0], &run["wrong_entries"], &run["interval"][1]]
+            .map(|count| count.as_u64().unwrap());
+        assert!(0 < low && low <= seen && seen <= high, "{low} {seen} {high}");
+    }
+}
+
+#[test]
+fn files_are_read_as_people_type_them() {
+    let folder = tempdir().unwrap();
+    let write = |bytes: &[u8]| fs::write(folder.path().join("set.toml"), bytes).unwrap();
+    write(WEAK.as_bytes());
+    let clean = params(&folder, "failure set.toml");
+    for typed in [
+        "\u{feff}# Mine\r\n\r\n  n=64\r\nq = 2^9 # small\r\nb = 2\r\ntable = d2\r\nvariance = 1",
+        "n = 64\nq = '2^9'\nbits_per_entry = 2\nsigma = 1.0\ntable = 1570, 990, 248, 24, 1",
+        "table = [\n  1_570, # zero\n  990, 248, 24, 1,\n]\nB = 2\nq = \"512\"\nn = 64\nn_bar = 8",
+    ] {
+        write(typed.as_bytes());
+        assert_eq!(params(&folder, "failure set.toml"), clean, "{typed}");
+    }
+    for (text, status, cause) in [
+        (format!("{WEAK}nbar = 4"), 1, "unknown field `nbar`"),
+        (format!("{WEAK}n = 72"), 1, "duplicate key"),
+        (format!("{WEAK}variance = nan"), 2, "variance is NaN"),
+        (format!("{WEAK}variance = 1\nsigma = 1"), 2, "not both"),
+        (WEAK.replace("990", "991"), 1, "power of two"),
+        (WEAK.replace("512", "2^99"), 1, "q must be"),
+        (WEAK.replace("B = 2", ""), 2, "B is missing"),
+        (String::new(), 2, "n is missing"),
+    ] {
+        write(text.as_bytes());
+        assert_refused(&folder, "failure set.toml", status, cause);
+    }
+    assert_refused(&folder, "failure absent.toml", 1, "cannot read absent.toml");
+}
+
+#[test]
+fn nonsense_and_excess_are_refused_by_name() {
+    let folder = tempdir().unwrap();
+    for (line, cause) in [
+        ("estimate --n 0 --q 2^15 --variance 1", "n is 0"),
+        ("estimate --n 1000000000 --q 2^15 --variance 1", "from 1 to 16384"),
+        ("estimate --n 8 --q 2^15 --variance 1", "no security"),
+        ("estimate --n 752 --q 2^15 --variance -1", "variance is -1"),
+        ("estimate --n 752 --q 2^15 --sigma -1", "sigma is -1"),
+        ("estimate --n 752 --q 2^15", "variance is missing"),
+        ("estimate --n 752 --q 1 --variance 1", "q is 1"),
+        ("estimate --n 752 --q 2^64 --variance 1", "q must be"),
+        ("estimate NewHope --samples 0", "samples is 0"),
+        ("estimate NewHope --convention frodo --advantage -1", "fixes no advantage"),
+        ("estimate Frodo-Recomended", "did you mean Frodo-Recommended"),
+        ("failure Frodo-Recommended -B 14", "B is 14"),
+        ("failure Frodo-Recommended --q 12289", "power of two"),
+        ("failure Frodo-Recommended --n 5000", "from 1 to 4096"),
+        ("failure Frodo-Recommended --table 88,61,20,4", "must be a power of two"),
+        ("failure Frodo-Recommended --variance 1000", "at most 2048"),
+        ("failure Frodo-Recommended --bob-dropped-bits 15", "bob_dropped_bits is 15"),
+        ("failure Frodo-Recommended --n-bar 0", "n_bar is 0"),
+        ("failure NewHope --n 512", "only its paper's bound"),
+        ("noise --variance 1 --bits 40", "bits is 40"),
+        ("noise --table D1 --order 1", "order is 1"),
+        ("noise --table D1 --base nan", "base is NaN"),
+        ("search --quantum -5", "quantum security is -5"),
+        ("search --key-bits 0", "key_bits is 0"),
+        ("search --failure 2", "between 0 and 1"),
+        ("search --threads 0", "threads is 0"),
+        ("simulate Frodo-Challenge --exchanges 0", "exchanges is 0"),
+        ("simulate Frodo-Challenge --n 350", "multiple of 8"),
+        ("simulate NewHope", "2016 Frodo exchange"),
+    ] {
+        assert_refused(&folder, line, 2, cause);
+    }
+    assert_refused(&folder, "noise --variance 2 --bits 3", 1, "no table");
+    assert_refused(&folder, "search --table-bits 4", 1, "no set");
+}
+
+#[test]
+fn each_chart_has_its_series() {
+    let folder = tempdir().unwrap();
+    for (line, series) in [
+        ("noise --table D3", "Rounded Gaussian"),
+        ("failure Frodo-Recommended", "Failures begin"),
+        ("simulate Frodo-Challenge --exchanges 50", "Observed"),
+        ("search --classical 64 --key-bits 64 --procedure full", "Frodo-Paranoid"),
+    ] {
+        params(&folder, &format!("{line} --plot chart.svg --force"));
+        let svg = fs::read_to_string(folder.path().join("chart.svg")).unwrap();
+        assert!(svg.starts_with("<svg") && svg.contains(series), "{line}");
+    }
+    assert_refused(&folder, "noise --table D3 --plot chart.svg", 1, "--force");
+}
