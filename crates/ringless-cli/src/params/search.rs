@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ringless_analysis::{Bits, Error, EstimateOptions, Goal, Model, Procedure, Winner};
+use ringless_analysis::{Bits, Error, Estimate, EstimateOptions, Goal, Model, Procedure, Winner};
 use serde_json::json;
 
 use super::file;
@@ -62,7 +62,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
         })
     };
     let winners = search(goal)??;
-    let (best, saved) = (winners[0], file::text(&winners[0].set)?);
+    let best = winners[0];
 
     let mut report = Report::new();
     report.paragraph(format!(
@@ -73,14 +73,18 @@ pub(super) fn run(args: Args) -> Result<Report> {
     for winner in &winners {
         report.paragraph(format!("{}\n{}", describe(&winner.set), achievement(winner)));
     }
-    let warnings = best.set.estimate(EstimateOptions::default())?.warnings;
+    let Estimate { security, mut warnings, .. } = best.set.estimate(EstimateOptions::default())?;
+    if !security.meets(at_least) {
+        let security = cells(security).join(" / ");
+        warnings.push(format!("with every draw counted, the first has only {security} bits"));
+    }
     for warning in &warnings {
         report.paragraph(format!("Warning: {warning}."));
     }
     report.fields(&json!({ "bits": best.bits, "winners": winners, "warnings": warnings }))?;
     match out.zip(args.out.as_ref()) {
         Some((out, path)) => {
-            out.write(format!("# {}\n{saved}", achievement(&best)).as_bytes())?;
+            out.write(file::text(&best.set)?.as_bytes())?;
             report.paragraph(format!("The first is saved in {}.", path.display()))
         }
         None => report.paragraph("To save the first, add --out FILE.toml."),
