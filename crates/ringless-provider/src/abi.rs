@@ -7,6 +7,7 @@ use std::ptr;
 
 use crate::params::Param;
 
+pub(crate) const OP_KDF: c_int = 4;
 pub(crate) const OP_KEYMGMT: c_int = 10;
 pub(crate) const OP_KEM: c_int = 14;
 pub(crate) const OP_ENCODER: c_int = 20;
@@ -25,6 +26,10 @@ pub(crate) const FUNC_PROVIDER_GET_PARAMS: c_int = 1026;
 pub(crate) const FUNC_PROVIDER_QUERY_OPERATION: c_int = 1027;
 pub(crate) const FUNC_PROVIDER_GET_REASON_STRINGS: c_int = 1029;
 pub(crate) const FUNC_PROVIDER_GET_CAPABILITIES: c_int = 1030;
+
+pub(crate) const FUNC_KDF_NEWCTX: c_int = 1;
+pub(crate) const FUNC_KDF_FREECTX: c_int = 3;
+pub(crate) const FUNC_KDF_DERIVE: c_int = 5;
 
 pub(crate) const FUNC_KEYMGMT_NEW: c_int = 1;
 pub(crate) const FUNC_KEYMGMT_GEN_INIT: c_int = 2;

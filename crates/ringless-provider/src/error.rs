@@ -24,6 +24,7 @@ pub(crate) enum Reason {
     Buffer,
     Configuration,
     Randomness,
+    Refused,
     Internal,
 }
 
@@ -38,6 +39,7 @@ impl Reason {
         Item(Self::Buffer as _, c"buffer too small".as_ptr()),
         Item(Self::Configuration as _, c"invalid configuration".as_ptr()),
         Item(Self::Randomness as _, c"no randomness".as_ptr()),
+        Item(Self::Refused as _, c"refused".as_ptr()),
         Item(Self::Internal as _, c"internal error".as_ptr()),
         Item(0, std::ptr::null()),
     ];

@@ -20,6 +20,7 @@ mod keymgmt;
 mod layout;
 mod params;
 mod provider;
+mod refusal;
 mod tls_groups;
 
 use std::ffi::c_int;

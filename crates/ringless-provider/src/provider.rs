@@ -10,7 +10,7 @@ use crate::abi::{self, Algorithm, Callback, Dispatch, Implementation, Item, Opaq
 use crate::error::{Reason, Result};
 use crate::host::{Host, c_string};
 use crate::params::{Param, Wanted};
-use crate::{decoder, encoder, kem, keymgmt, tls_groups};
+use crate::{decoder, encoder, kem, keymgmt, refusal, tls_groups};
 
 pub(crate) const PROPERTIES: &CStr = c"provider=ringless";
 
@@ -27,7 +27,7 @@ pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
 pub(crate) struct Provider {
     pub(crate) host: Host,
     code_points: Vec<u16>,
-    operations: [(c_int, Vec<Algorithm>); 4],
+    operations: [(c_int, Vec<Algorithm>); 5],
     /// The names and description of each group, which `operations` points into.
     _labels: Vec<[CString; 2]>,
 }
@@ -51,6 +51,7 @@ impl Provider {
             (abi::OP_KEM, list(|_| vec![(PROPERTIES, kem::FUNCTIONS)])),
             (abi::OP_ENCODER, list(encoder::implementations)),
             (abi::OP_DECODER, list(decoder::implementations)),
+            (abi::OP_KDF, refusal::algorithms(&host)?),
         ];
         Ok(Self { host, code_points: tls_groups::code_points(&host)?, operations, _labels: labels })
     }
