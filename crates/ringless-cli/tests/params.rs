@@ -117,7 +117,7 @@ fn files_are_read_as_people_type_them() {
     let clean = params(&folder, "failure set.toml");
     for typed in [
         "\u{feff}# Mine\r\n\r\n  n=64\r\nq = 2^9 # small\r\nb = 2\r\ntable = d2\r\nvariance = 1",
-        "n = 64\nq = '2^9'\nbits_per_entry = 2\nsigma = 1.0\ntable = 1570, 990, 248, 24, 1",
+        "n =\u{a0}64\nq = '2^9'\nbits_per_entry = 2\nsigma = 1.0\ntable = 1570, 990, 248, 24, 1",
         "table = [\n  1_570, # zero\n  990, 248, 24, 1,\n]\nB = 2\nq = \"512\"\nn = 64\nn_bar = 8",
     ] {
         write(typed.as_bytes());
@@ -186,7 +186,7 @@ fn each_chart_has_its_series() {
         ("noise --table D3", "Rounded Gaussian"),
         ("failure Frodo-Recommended", "Failures begin"),
         ("simulate Frodo-Challenge --exchanges 50", "Observed"),
-        ("search --classical 64 --key-bits 64 --procedure full", "Frodo-Paranoid"),
+        ("search --classical 64 --key-bits 64 --procedure full", "Paranoid, 256-bit key"),
     ] {
         params(&folder, &format!("{line} --plot chart.svg --force"));
         let svg = fs::read_to_string(folder.path().join("chart.svg")).unwrap();

@@ -104,13 +104,17 @@ pub fn frodo() -> Result<Vec<Table>, Error> {
 ///
 /// None is expected, since the parameters are the papers'.
 pub fn claimed_security() -> Result<Vec<Table>, Error> {
-    const OLD_DUAL: &str = "This is the dual attack of newhope-2016-03, which is too cheap. \
+    const OLD_DUAL: &str = "The paper quotes the dual attack of newhope-2016-03, which is too cheap. \
                             BCNS's classical 163 is no core-SVP figure.";
     let mut rows = Vec::new();
-    for (index, claim) in [(2, "144 130"), (3, "177 161"), (6, "156 142"), (7, "191 174")] {
-        let security = estimate(PUBLISHED[index].set()?)?.security;
-        let row = Row::new(PUBLISHED[index].label(), claim, Down, figures(Some(security)));
-        rows.push(row.or_because(HALF_MODULUS));
+    for (label, algorithm, claim) in [
+        ("Recommended, revised", Algorithm::FRODO_RECOMMENDED, "144 130"),
+        ("Paranoid, revised", Algorithm::FRODO_PARANOID, "177 161"),
+        ("Recommended, early", Algorithm::FRODO_RECOMMENDED, "156 142"),
+        ("Paranoid, early", Algorithm::FRODO_PARANOID, "191 174"),
+    ] {
+        let security = figures(Some(estimate(Set::of(&algorithm))?.security));
+        rows.push(Row::new(label, claim, Down, security).or_because(HALF_MODULUS));
     }
     for (algorithm, claim) in [(Algorithm::NEWHOPE, "229 206"), (Algorithm::BCNS, "163 76")] {
         for convention in [Convention::NEWHOPE_2016, Convention::NEWHOPE_2016_03] {

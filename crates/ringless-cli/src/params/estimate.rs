@@ -4,7 +4,7 @@ use anyhow::Result;
 use ringless_analysis::{Attack, Bits, Convention, Draws, EstimateOptions};
 
 use super::input::{SetArgs, one_of};
-use super::report::{Report, cells};
+use super::report::{Report, cells, rounded_down};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -64,8 +64,8 @@ pub(super) fn run(args: Args) -> Result<Report> {
         && let Some(bounds) = set.kem_bounds()?
     {
         let facts = [
-            ("Proved IND-CCA security", format!("{:.1} classical bits", bounds.ind_cca)),
-            ("With dimensions for free", format!("{:.1} classical bits", bounds.classical_2025)),
+            ("Proved IND-CCA security", rounded_down(bounds.ind_cca) + " classical bits"),
+            ("With dimensions for free", rounded_down(bounds.classical_2025) + " classical bits"),
         ];
         report.facts(facts).fields(&bounds)?;
     }

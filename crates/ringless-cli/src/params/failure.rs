@@ -68,6 +68,10 @@ fn power(log2: f64) -> String {
     format!("2^{log2:.2}")
 }
 
+fn at_most(log2: f64) -> String {
+    format!("at most {}", power((log2 * 100.0).ceil() / 100.0))
+}
+
 fn convolved(report: &mut Report, set: &Set, options: FailureOptions) -> Result<Failure> {
     let failure = set.failure(options)?;
     let total = rate(failure.precision, failure.log2_total);
@@ -98,11 +102,11 @@ fn convolved(report: &mut Report, set: &Set, options: FailureOptions) -> Result<
 fn newhope(report: &mut Report, revision: NewHopeRevision) -> Result<()> {
     let bound = ring::newhope_failure(revision);
     let facts = [
-        ("A squared norm is too large", format!("at most {}", power(bound.log2_norm))),
-        ("An inner product is too large", format!("at most {}", power(bound.log2_tail))),
+        ("A squared norm is too large", at_most(bound.log2_norm)),
+        ("An inner product is too large", at_most(bound.log2_tail)),
         ("Otherwise the error's norm", format!("at most {:.1}", bound.l1_bound)),
         ("Failures begin at", bound.l1_limit.to_string()),
-        ("The exchange fails", format!("at most {}", power(bound.log2_total))),
+        ("The exchange fails", at_most(bound.log2_total)),
     ];
     report.facts(facts).fields(&bound)
 }
@@ -115,7 +119,7 @@ fn bcns(report: &mut Report) -> Result<()> {
         ("Failures begin at", failure.margin.to_string()),
         ("The exchange fails", if failure.can_fail { "sometimes" } else { "never" }.into()),
         ("Sampler's statistical distance", power(sampler.log2_distance_coefficient)),
-        ("  for a polynomial", format!("at most {}", power(sampler.log2_distance_polynomial))),
+        ("  for a polynomial", at_most(sampler.log2_distance_polynomial)),
     ];
     report.facts(facts).fields(&failure)?;
     report.fields(&sampler)

@@ -11,7 +11,9 @@ use super::input::{self, Parameters};
 use crate::files;
 
 pub(super) fn read(path: &Path) -> Result<Parameters> {
-    let text: String = files::read_text(path)?.lines().map(|line| quoted(line) + "\n").collect();
+    // Text pasted from a page often has no-break spaces.
+    let text = files::read_text(path)?.replace('\u{a0}', " ");
+    let text: String = text.lines().map(|line| quoted(line) + "\n").collect();
     toml::from_str(&text).with_context(|| format!("cannot use {}", path.display()))
 }
 

@@ -5,7 +5,9 @@ use std::ops::Range;
 use anyhow::Result;
 use plotters::prelude::*;
 use ringless::Algorithm;
-use ringless_analysis::{Distribution, EstimateOptions, Failure, Model, Set, Simulation, Winner};
+use ringless_analysis::{
+    Distribution, EstimateOptions, Failure, Goal, Model, Set, Simulation, Winner,
+};
 
 pub(super) struct Chart {
     title: String,
@@ -22,7 +24,7 @@ struct Series {
 enum Mark {
     Line,
     /// Of this radius, with a label on each or on none.
-    Dots(u32, Vec<&'static str>),
+    Dots(u32, Vec<String>),
     /// An upright line through each point.
     Rules,
 }
@@ -69,7 +71,8 @@ impl Chart {
     }
 
     /// The search's winners at several levels, and the published exchanges near them.
-    pub(super) fn frontier(best: &Winner, winners: &[Winner], model: Model) -> Result<Self> {
+    pub(super) fn frontier(goal: &Goal, best: &Winner, winners: &[Winner]) -> Result<Self> {
+        let model = goal.at_least.iter().last().map_or(Model::Quantum, |(model, _)| model);
         let point = |w: &Winner| Some((w.bits as f64 / 8000.0, w.post_reduction.get(model)?));
         let mut frontier: Vec<_> = winners.iter().filter_map(point).collect();
         frontier.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -79,13 +82,14 @@ impl Chart {
             if set.runnable().is_ok()
                 && let Some(bits) = set.estimate(EstimateOptions::default())?.security.get(model)
             {
-                names.push(algorithm.name());
+                let name = algorithm.name().trim_start_matches("Frodo-");
+                names.push(format!("{name}, {}-bit key", 8 * algorithm.shared_secret_len()));
                 published.push((set.bandwidth_bits()? as f64 / 8000.0, bits));
             }
         }
         let winner = point(best).into_iter().collect();
         Ok(Self {
-            title: "Security against bandwidth".into(),
+            title: format!("Security against bandwidth, for a {}-bit key", goal.key_bits),
             axes: [
                 "kB sent in both directions".into(),
                 format!("Bits of {} security", model.name()),
@@ -149,7 +153,8 @@ impl Chart {
                 )?,
                 Mark::Dots(radius, labels) => {
                     chart.draw_series(points.iter().zip(labels).map(|(&at, label)| {
-                        EmptyElement::at(at) + Text::new(*label, (-40, 8), ("sans-serif", 15))
+                        EmptyElement::at(at)
+                            + Text::new(label.clone(), (-70, 8), ("sans-serif", 15))
                     }))?;
                     chart.draw_series(points.iter().map(|&at| Circle::new(at, *radius, fill)))?
                 }
@@ -170,7 +175,7 @@ impl Chart {
         let values = self.series.iter().flat_map(|series| &series.points).map(coordinate);
         let (low, high) =
             values.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
-        let margin = (0.06 * (high - low)).max(0.5);
+        let margin = (0.12 * (high - low)).max(0.5);
         low - margin..high + margin
     }
 }

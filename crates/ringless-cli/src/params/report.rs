@@ -68,13 +68,17 @@ pub(super) fn describe(set: &Set) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-/// One cell for each model, rounded down so that none overstates.
+/// One cell for each model.
 pub(super) fn cells(bits: Bits) -> [String; 3] {
-    let cell = |bits: f64| match bits {
+    Model::ALL.map(|model| bits.get(model).map_or("-".into(), rounded_down))
+}
+
+/// Bits of security, which must not be overstated.
+pub(super) fn rounded_down(bits: f64) -> String {
+    match bits {
         ..1e6 => format!("{:.1}", (bits * 10.0).floor() / 10.0),
         _ => format!("{bits:.1e}"),
-    };
-    Model::ALL.map(|model| bits.get(model).map_or("-".into(), cell))
+    }
 }
 
 #[derive(clap::Args)]

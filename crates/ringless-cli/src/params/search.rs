@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ringless_analysis::{Bits, Error, Estimate, EstimateOptions, Goal, Model, Procedure, Winner};
+use ringless_analysis::{Bits, Error, Estimate, EstimateOptions, Goal, Procedure, Winner};
 use serde_json::json;
 
 use super::file;
@@ -99,8 +99,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
                 found => frontier.push(found?[0]),
             }
         }
-        let model = at_least.iter().last().map_or(Model::Quantum, |(model, _)| model);
-        plot.write(Chart::frontier(&best, &frontier, model)?.svg()?.as_bytes())?;
+        plot.write(Chart::frontier(&goal, &best, &frontier)?.svg()?.as_bytes())?;
     }
     Ok(report)
 }
