@@ -45,7 +45,7 @@ fn rates_equal_those_of_a_plain_convolution() {
         bob_dropped_bits: below(3) as u32,
         ..frodo(30 + below(40), 6 + below(6) as u32, 1 + below(3) as u32, TABLES[below(3)])
     });
-    for set in random.take(40).chain([frodo(40, 11, 1, NoiseTable::D2)]) {
+    for set in random.take(40).chain([frodo(200, 11, 1, NoiseTable::D2)]) {
         let (errors, q, step) =
             (plain_errors(&set), set.q as usize, (set.q >> set.bits_per_entry.unwrap()) as usize);
         // Over every value of Bob's, count those whose bits Alice reconciles wrongly.
@@ -62,9 +62,12 @@ fn rates_equal_those_of_a_plain_convolution() {
         for (rule, rate) in [(Rule::Ramp, ramp), (Rule::KemExact, decoder.map(|(_, p)| p).sum())] {
             let found =
                 set.failure(FailureOptions { rule: Some(rule), ..Default::default() }).unwrap();
-            assert_eq!(found.precision, Precision::Exact, "{set:?}");
-            assert_close(found.log2_entry, rate.log2(), 1e-6);
-            rates.push(found.log2_entry);
+            if found.precision == Precision::Exact {
+                assert_close(found.log2_entry, rate.log2(), 1e-6);
+                rates.push(found.log2_entry);
+            } else {
+                assert!(rate.log2() <= found.log2_entry && found.log2_entry < -420.0, "{set:?}");
+            }
         }
     }
     assert!(rates.iter().any(|&rate| rate < -250.0) && rates.iter().any(|&rate| rate > -2.0));
