@@ -57,10 +57,11 @@ def blocks(page, heading=None):
     return found
 
 
-def run(script, directory, env=None):
+def run(script, directory, env=None, seconds=1800):
     """Runs shell commands, stopping at the first that fails, and returns their output."""
     return subprocess.run(
-        ["bash", "-euxo", "pipefail", "-c", script],
+        # Unlike subprocess's limit, this one also ends whatever the script started.
+        ["timeout", str(seconds), "bash", "-euxo", "pipefail", "-c", script],
         cwd=directory,
         env=env,
         stdin=subprocess.DEVNULL,
@@ -68,5 +69,4 @@ def run(script, directory, env=None):
         encoding="utf-8",
         errors="replace",
         check=True,
-        timeout=1800,
     ).stdout

@@ -4,6 +4,7 @@ A page's `sh`, `python` and `c` blocks run in order, in one shell and one empty 
 the installed command, library and package. `rust` blocks are doctests; `text` is output.
 """
 
+import re
 import subprocess
 
 import pages
@@ -12,18 +13,26 @@ import pytest
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (pages.ROOT / "docs").glob("*.md"))]
 
 
+def runs_here(block):
+    changes_the_system = re.search(r"\b(sudo|systemctl)\b|/etc/", block.code)
+    return block.language in pages.RUNNABLE and not block.comment and not changes_the_system
+
+
 def examples(page):
-    return [b for b in pages.blocks(page) if b.language in pages.RUNNABLE and not b.comment]
+    return list(filter(runs_here, pages.blocks(page)))
 
 
 def unaccounted(page):
-    known = pages.RUNNABLE | {"rust", "text"}
-    blocks = pages.blocks(page)
-    return [b.place for b in blocks if not (b.named_tests() if b.comment else b.language in known)]
+    return [
+        block.place
+        for block in pages.blocks(page)
+        if not (runs_here(block) or block.named_tests() or block.language in ("rust", "text"))
+    ]
 
 
 def run_examples(page, directory):
-    return pages.run("".join(f": {b.place}\n{b.as_shell()}" for b in examples(page)), directory)
+    script = "".join(f": {block.place}\n{block.as_shell()}" for block in examples(page))
+    pages.run(script, directory, seconds=300)
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -37,7 +46,13 @@ def test_examples_run(page, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["```nginx\nx\n```", "    x", "<!-- Run by tests/nothing.py -->\n```sh\nx\n```"]
+    "text",
+    [
+        "```nginx\nx\n```",
+        "    x",
+        "<!-- Run by tests/nothing.py -->\n```sh\nx\n```",
+        "```sh\nsudo x\n```",
+    ],
 )
 def test_a_block_that_nothing_runs_is_found(text, tmp_path):
     (tmp_path / "page.md").write_text(text)

@@ -62,7 +62,7 @@ def clone(tmp_path_factory):
 @pytest.fixture
 def env(tmp_path):
     """A new home directory, with the same toolchain and no way to find another ringless."""
-    hiding = ("RINGLESS_", "OPENSSL_", "PYTHONPATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")
+    hiding = ("RINGLESS_", "OPENSSL_CONF", "OPENSSL_MODULES", "PYTHONPATH", "LD_LIBRARY_PATH")
     tools = {
         "CARGO_HOME": str(Path.home() / ".cargo"),
         "RUSTUP_HOME": str(Path.home() / ".rustup"),
@@ -201,7 +201,7 @@ def test_wheel_installs_without_a_compiler(clone, builder, env, tmp_path):
     (tmp_path / "example.py").write_text(example.code)
     script = f"""
         {sys.executable} -m venv bare
-        PATH=$PWD/bare/bin
+        export PATH=$PWD/bare/bin
         if type cc || type cargo; then exit 1; fi
         {install}
         python example.py
