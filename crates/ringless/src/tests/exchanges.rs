@@ -4,7 +4,7 @@ use std::vec::Vec;
 
 use proptest::prelude::*;
 
-use super::{bytes, cases};
+use super::{backends, bytes, cases};
 use crate::{
     Algorithm, Backend, EphemeralSecret, FrodoParameters, NoiseTable, PrivateKey, PublicKey,
 };
@@ -29,7 +29,7 @@ fn transcript(backend: Backend, algorithm: Algorithm, seed: u64) -> [Vec<u8>; 4]
 
 fn assert_back_ends_agree(algorithm: Algorithm, seed: u64) {
     let expected = transcript(Backend::PORTABLE, algorithm, seed);
-    for backend in Backend::available() {
+    for backend in backends() {
         assert!(transcript(backend, algorithm, seed) == expected, "{algorithm} on {backend:?}");
     }
 }
@@ -52,7 +52,7 @@ proptest! {
             let rejection = their_decapsulation(their_key.value(), &random);
             let coins = bytes(!seed, algorithm.kem().unwrap().encapsulation_seed_len());
 
-            for (backend, prepare) in Backend::available().flat_map(|b| [(b, false), (b, true)]) {
+            for (backend, prepare) in backends().flat_map(|b| [(b, false), (b, true)]) {
                 let imported = PrivateKey::import(backend, algorithm, their_key.value()).unwrap();
                 let imported = if prepare { imported.prepare().unwrap() } else { imported };
                 assert_eq!(imported.public_key(), &PublicKey::from_bytes(algorithm, their_public.value()).unwrap());

@@ -7,14 +7,14 @@ use sha3::{Digest, Sha3_256};
 use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
 
 use super::model::{self, Rows};
-use super::{bytes, cases, wiped, words};
+use super::{backends, bytes, cases, wiped, words};
 use crate::bcns::{Bcns, Transformed};
 use crate::frodo::{matrix::Matrix, pack, product, source::Source};
 use crate::newhope::{Q, RING, canonical, quotient};
 use crate::ntt::N;
 use crate::secret::equal;
 use crate::sponge::{SHA3_256, SHAKE128, SHAKE256};
-use crate::{Backend, Expansion};
+use crate::{Expansion};
 
 fn random_rows(seed: u64, rows: usize, columns: usize) -> Rows {
     words(seed, rows * columns).chunks(columns).map(Vec::from).collect()
@@ -47,7 +47,7 @@ proptest! {
         let (n, expansion) = (8 * n, if shake { Expansion::Shake } else { Expansion::Aes });
         let (a, s) = (model::generate(expansion, &seed, n), random_rows(seed[0].into(), height, n));
         let (right, left) = (model::multiply(&a, &model::transpose(&s)).concat(), model::multiply(&s, &a));
-        for backend in Backend::available() {
+        for backend in backends() {
             let generated = || Source::generated(backend, expansion, &seed, n);
             let kept = generated().expand(backend);
             assert!(rows(&kept) == a, "{backend:?}");
@@ -63,7 +63,7 @@ proptest! {
     #[test]
     fn short_products(seed: u64, n in 1..30usize, height in 1..20usize, width in 1..20usize) {
         let (s, b) = (random_rows(seed, height, 8 * n), random_rows(!seed, 8 * n, width));
-        for backend in Backend::available() {
+        for backend in backends() {
             let transposed = Matrix::transpose_of(backend, &b.concat(), width, 8 * n);
             let product = product::right(backend, Source::stored(&matrix(&s)), &transposed);
             assert_eq!(*product, model::multiply(&s, &b).concat(), "{backend:?}");
@@ -73,7 +73,7 @@ proptest! {
     #[test]
     fn packing(seed: u64, groups in 0..70usize) {
         let entries = words(seed, 8 * groups);
-        for (backend, bits) in Backend::available().flat_map(|b| (1..=16).map(move |bits| (b, bits))) {
+        for (backend, bits) in backends().flat_map(|b| (1..=16).map(move |bits| (b, bits))) {
             let (mut packed, mut unpacked) = (vec![0xaa; groups * bits as usize], vec![0xaaaa; 8 * groups]);
             pack::pack(backend, &entries, bits, &mut packed);
             assert_eq!(packed, model::pack(&entries, bits));
@@ -86,7 +86,7 @@ proptest! {
     fn sponges_side_by_side(wide: bool, steps in prop::collection::vec((0..700usize, 0..700usize), 0..8)) {
         let function = if wide { SHAKE128 } else { SHAKE256 };
         let message = bytes(1, steps.iter().map(|step| step.1).sum());
-        for backend in Backend::available() {
+        for backend in backends() {
             let (mut stream, mut hash) = (function.stream(backend, &[b"se", b"ed"]), function.start(backend));
             let (mut output, mut known) = (Vec::new(), 0);
             for &(read, revealed) in &steps {
@@ -109,7 +109,7 @@ proptest! {
         let [f, g] = [seed, !seed].map(|seed| words(seed, N).iter().map(entry).collect::<Vec<_>>());
         let wide = |poly: &[i16]| poly.iter().map(|&x| i64::from(x)).collect::<Vec<_>>();
         let expected = model::negacyclic(&wide(&f), &wide(&g), Q.into());
-        for backend in Backend::available() {
+        for backend in backends() {
             let (mut f, mut g) = (f.clone(), g.clone());
             RING.forward(backend, &mut f);
             RING.forward_scaled(backend, &mut g);
@@ -126,7 +126,7 @@ proptest! {
         let entries = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|x| u32::from_le_bytes(*x).into()).collect::<Vec<i64>>();
         let product = model::negacyclic(&entries(&a), &s.iter().map(|&x| x.into()).collect::<Vec<_>>(), q);
         let expected: Vec<_> = product.iter().zip(&e).map(|(x, &e)| (x + i64::from(e)).rem_euclid(q)).collect();
-        for backend in Backend::available() {
+        for backend in backends() {
             let (_, b) = Bcns(backend).generate(&Transformed::from_bytes(backend, &a), [wiped(&s), wiped(&e)]);
             assert_eq!(entries(&b), expected);
         }
@@ -135,7 +135,7 @@ proptest! {
 
 #[test]
 fn hashes_of_every_length_around_the_block_boundaries() {
-    for (backend, len) in Backend::available().flat_map(|b| (0..350).map(move |len| (b, len))) {
+    for (backend, len) in backends().flat_map(|b| (0..350).map(move |len| (b, len))) {
         let (message, mut digest) = (bytes(2, len), [0; 32]);
         let (long, short) = message.split_at(len.saturating_sub(32));
         for (function, expected) in [
@@ -174,7 +174,7 @@ fn bcns_derives_its_polynomial_as_documented() {
     let a = stream.chunks(4).filter(|word| word != &[0xff; 4]).take(N).collect::<Vec<_>>().concat();
     let mut one = [0; N];
     one[0] = 1;
-    for bcns in Backend::available().map(Bcns) {
+    for bcns in backends().map(Bcns) {
         assert_eq!(bcns.generate(&bcns.parameter(), [wiped(&one), wiped(&[0; N])]).1, a);
     }
 }

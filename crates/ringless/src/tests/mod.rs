@@ -12,7 +12,13 @@ use std::{vec, vec::Vec};
 use proptest::test_runner::{Config, RngSeed};
 use shake::{ExtendableOutput, Shake256, Update, XofReader};
 
-use crate::secret::Wiped;
+use crate::{Backend, secret::Wiped};
+
+/// All that the CPU has, or only the one that `RINGLESS_BACKEND` names, to spare an emulator.
+fn backends() -> impl Iterator<Item = Backend> {
+    let named = std::env::var_os("RINGLESS_BACKEND").map(|_| Backend::selected().unwrap().name());
+    Backend::available().filter(move |backend| named.is_none_or(|name| name == backend.name()))
+}
 
 /// Property tests are seeded, so that a failure repeats.
 fn cases(cases: u32) -> Config {

@@ -2,7 +2,7 @@
 
 use std::vec::Vec;
 
-use super::{model, words};
+use super::{backends, model, words};
 use crate::frodo::kem::{add_encoded, decode};
 use crate::newhope::{Q, reconcile};
 use crate::{Backend, FrodoParameters, NoiseTable, bcns};
@@ -66,7 +66,7 @@ fn frodokem_decodes_exactly_the_errors_it_should() {
 /// Each coordinate sweeps all of 0..q past random others, so it crosses every threshold on its way.
 #[test]
 fn newhope_along_whole_lines() {
-    for (backend, line) in Backend::available().flat_map(|b| (0..4).map(move |line| (b, line))) {
+    for (backend, line) in backends().flat_map(|b| (0..4).map(move |line| (b, line))) {
         let others = words(line, 256 * 9);
         let dither: [u8; 32] = super::bytes(line, 32).try_into().unwrap();
         let hints: [u8; 1024] = core::array::from_fn(|i| others[1024 + i] as u8 & 3);

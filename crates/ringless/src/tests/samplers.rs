@@ -2,7 +2,7 @@
 
 use std::{vec, vec::Vec};
 
-use super::{bytes, model};
+use super::{backends, bytes, model};
 use crate::bcns::gaussian;
 use crate::bcns::table::{LIMBS, THRESHOLDS};
 use crate::frodo::exchange::{Draws, Frodo};
@@ -55,7 +55,7 @@ fn frodo_tables_over_every_input_and_by_chi_squared() {
         assert_eq!(NoiseTable::from_counts(&counts), Ok(set.noise));
         let count =
             |x: i16| counts.get(x.unsigned_abs() as usize).map_or(0.0, |&count| count.into());
-        for backend in Backend::available() {
+        for backend in backends() {
             assert!(
                 sample_all(backend, &set.noise) == model::all_samples(&set.noise),
                 "{algorithm}"
@@ -75,7 +75,7 @@ fn newhope_noise_is_binomial() {
         let k = revision.binomial_k() as i16;
         let choose =
             |m: i16| (0..m).map(|i| f64::from(2 * k - i) / f64::from(i + 1)).product::<f64>();
-        for newhope in Backend::available().map(|backend| NewHope(backend, revision)) {
+        for newhope in backends().map(|backend| NewHope(backend, revision)) {
             for block in (0..=u16::MAX).collect::<Vec<_>>().chunks(1024) {
                 let ones = block
                     .iter()
@@ -103,7 +103,7 @@ fn newhope_noise_is_binomial() {
 #[test]
 fn bcns_steps_at_each_threshold_in_each_limb() {
     let at_most = |a: &[u16; LIMBS], b: &[u16; LIMBS]| a.iter().rev().le(b.iter().rev());
-    for (backend, threshold) in Backend::available().flat_map(|b| THRESHOLDS.map(|t| (b, t))) {
+    for (backend, threshold) in backends().flat_map(|b| THRESHOLDS.map(|t| (b, t))) {
         for (limb, change) in
             (0..LIMBS).flat_map(|limb| [-1, 0, 1, i16::MIN].map(|change| (limb, change)))
         {
@@ -118,7 +118,7 @@ fn bcns_steps_at_each_threshold_in_each_limb() {
 #[test]
 fn bcns_noise_is_the_centred_gaussian() {
     use core::f64::consts::PI;
-    for backend in Backend::available() {
+    for backend in backends() {
         let mut coins = Coins::new(backend, &bytes(6, 32));
         let samples: Vec<i16> =
             (0..ROUNDS).flat_map(|_| gaussian::noise(backend, &mut coins).to_vec()).collect();

@@ -3,7 +3,7 @@ use std::vec::Vec;
 use serde_json::Value;
 
 use super::{integers, list, load, poly, rows, unhex};
-use crate::Backend;
+use crate::tests::backends;
 use crate::bcns::table::{LIMBS, THRESHOLDS};
 use crate::bcns::{self, Bcns, DITHER_LEN, Transformed};
 use crate::tests::{samplers::bcns_magnitude, wiped};
@@ -41,7 +41,7 @@ fn exchanges_under_the_authors_polynomial() {
         .flat_map(|&x| (x as u32).to_le_bytes())
         .collect();
     let (whole, edge) = (load("bcns/bcns.json"), load("bcns/edge.json"));
-    for bcns in Backend::available().map(Bcns) {
+    for bcns in backends().map(Bcns) {
         let a = Transformed::from_bytes(bcns.0, &a);
         for case in list(&whole["cases"]).iter().chain(list(&edge["cases"])) {
             let (_, first) = bcns.generate(&a, [poly(&case["s"]), poly(&case["e"])]);
@@ -66,7 +66,7 @@ fn functions() {
     for [w, expected @ ..] in rows::<3>(&file["rec"]) {
         assert_eq!([0, 1].map(|hint| i64::from(bcns::reconcile(w as u32, hint))), expected);
     }
-    for (backend, row) in Backend::available()
+    for (backend, row) in backends()
         .flat_map(|b| list(&file["sampler"]["rows"]).iter().map(move |row| (b, row)))
     {
         assert_eq!(bcns_magnitude(backend, limbs(&row[0])), row[1]);

@@ -3,6 +3,7 @@ use std::{format, vec, vec::Vec};
 use sha2::Sha256;
 
 use super::{digest, integers, list, load, rows, unhex, words};
+use crate::tests::backends;
 use crate::frodo::exchange::{Draws, Frodo, Parameter};
 use crate::frodo::{pack::pack, source::Source};
 use crate::secret::Wiped;
@@ -30,7 +31,7 @@ fn for_each_set(test: impl Fn(Backend, &str, &FrodoParameters)) {
         ("paranoid", Algorithm::FRODO_PARANOID),
     ] {
         let Scheme::Frodo(set) = algorithm.scheme() else { panic!() };
-        Backend::available().for_each(|backend| test(backend, name, set));
+        backends().for_each(|backend| test(backend, name, set));
     }
 }
 

@@ -3,6 +3,7 @@ use std::{format, vec, vec::Vec};
 use serde_json::Value;
 
 use super::{digest, list, load, unhex, words};
+use crate::tests::backends;
 use crate::frodo::kem::{add_encoded, decode};
 use crate::frodo::pack::pack;
 use crate::tests::samplers::sample_all;
@@ -15,7 +16,7 @@ fn sha3(bytes: &[u8]) -> Value {
 fn for_each_set(test: impl Fn(Backend, Algorithm, &Value)) {
     for &algorithm in Algorithm::ALL.iter().filter(|algorithm| !algorithm.is_one_time()) {
         let file = load(&format!("frodokem/{algorithm}.json"));
-        Backend::available().for_each(|backend| test(backend, algorithm, &file));
+        backends().for_each(|backend| test(backend, algorithm, &file));
     }
 }
 

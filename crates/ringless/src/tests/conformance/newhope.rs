@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::{list, load, poly, rows, unhex};
 use crate::newhope::{NewHope, RING, canonical};
 use crate::tests::reconciliation::{help_rec, rec};
-use crate::tests::wiped;
-use crate::{Backend, NewHopeRevision};
+use crate::tests::{backends, wiped};
+use crate::{NewHopeRevision};
 
 fn for_each_revision(test: impl Fn(NewHope, &str)) {
-    for backend in Backend::available() {
+    for backend in backends() {
         test(NewHope(backend, NewHopeRevision::Final), "newhope");
         test(NewHope(backend, NewHopeRevision::November2015), "newhope-2015");
     }
@@ -64,7 +64,7 @@ fn functions() {
             assert!(*newhope.parameter(array(&case["seed"])).a_hat == *poly(&case["a_hat"]));
         }
     });
-    for backend in Backend::available() {
+    for backend in backends() {
         for case in list(&file["ntt"]) {
             let mut values = poly(&case["input"]);
             RING.forward(backend, &mut values);
