@@ -25,9 +25,10 @@ pub(crate) fn expand<S: Simd, const KEYS: usize>(
             let constant = [1, 2, 4, 8, 16, 32, 64, 128, 0x1b, 0x36][(i >> (given - 1)) - 1];
             word = word.rotate_right(8) ^ constant;
         }
-        for j in 0..4 {
-            word ^= keys[i - given][j];
-            keys[i][j] = word;
+        keys[i] = keys[i - given];
+        for column in &mut keys[i] {
+            word ^= *column;
+            *column = word;
         }
     }
     core::array::from_fn(|i| cast(keys[i]))

@@ -1,10 +1,12 @@
 //! Secrets that open one message.
 
+use alloc::boxed::Box;
 use core::fmt;
 
 use rand_core::TryCryptoRng;
 
 use crate::bcns::{self, Bcns, gaussian};
+use crate::declassify::declassify;
 use crate::frodo::exchange::{self, Frodo};
 use crate::frodo::matrix::Matrix;
 use crate::newhope::{self, NewHope};
@@ -40,15 +42,18 @@ use crate::{
 /// Frodo and BCNS give their key bits unhashed, as published: pass them through a KDF, as TLS does.
 pub struct EphemeralSecret(Inner);
 
+/// Boxed, so that the variants are of one size. The unused bytes of a shorter one would carry
+/// whatever was on the stack, seeds included, out past the wipe.
 enum Inner {
-    Kem(PrivateKey),
-    Exchange(Secret, PublicKey),
+    Kem(Box<PrivateKey>),
+    Frodo(Box<Pair<(FrodoParameters, Matrix)>>),
+    NewHope(Box<Pair<(NewHopeRevision, newhope::Poly)>>),
+    Bcns(Box<Pair<bcns::Transformed>>),
 }
 
-enum Secret {
-    Frodo(FrodoParameters, Matrix),
-    NewHope(NewHopeRevision, newhope::Poly),
-    Bcns(bcns::Transformed),
+struct Pair<S> {
+    secret: S,
+    public: PublicKey,
 }
 
 /// The public parameter of one of the papers' exchanges: A, â or a.
@@ -86,7 +91,9 @@ impl EphemeralSecret {
     pub fn public_key(&self) -> &PublicKey {
         match &self.0 {
             Inner::Kem(key) => key.public_key(),
-            Inner::Exchange(_, public) => public,
+            Inner::Frodo(pair) => &pair.public,
+            Inner::NewHope(pair) => &pair.public,
+            Inner::Bcns(pair) => &pair.public,
         }
     }
 
@@ -107,7 +114,7 @@ impl EphemeralSecret {
     ) -> Result<Self, Error> {
         if !algorithm.is_one_time() {
             return PrivateKey::expand(backend, algorithm, seed, false)
-                .map(|key| Self(Inner::Kem(key)));
+                .map(|key| Self(Inner::Kem(key.into())));
         }
         let mut coins = Coins::new(backend, seed);
         let parameter = Parameter::new(backend, algorithm, &mut coins, false)?;
@@ -120,34 +127,38 @@ impl EphemeralSecret {
         parameter: &Parameter,
         coins: &mut Coins,
     ) -> Self {
-        let (secret, message) = match parameter {
+        let public = |message| PublicKey::new(algorithm, message);
+        Self(match parameter {
             Parameter::Frodo(set, a) => {
                 let (s, message) = Frodo(backend, set).generate(a, coins);
-                (Secret::Frodo(*set, s), message)
+                Inner::Frodo(Box::new(Pair { secret: (*set, s), public: public(message) }))
             }
             Parameter::NewHope(revision, a) => {
                 let newhope = NewHope(backend, *revision);
                 let (s, message) =
                     newhope.generate(a, core::array::from_fn(|_| newhope.noise(coins)));
-                (Secret::NewHope(*revision, s), message)
+                Inner::NewHope(Box::new(Pair { secret: (*revision, s), public: public(message) }))
             }
             Parameter::Bcns(a) => {
                 let noise = core::array::from_fn(|_| gaussian::noise(backend, coins));
                 let (s, message) = Bcns(backend).generate(a, noise);
-                (Secret::Bcns(s), message)
+                Inner::Bcns(Box::new(Pair { secret: s, public: public(message) }))
             }
-        };
-        Self(Inner::Exchange(secret, PublicKey::new(algorithm, message)))
+        })
     }
 
     pub(crate) fn decapsulate_on(self, backend: Backend, reply: &[u8]) -> SharedSecret {
         match &self.0 {
             Inner::Kem(key) => key.decapsulate_on(backend, reply),
-            Inner::Exchange(Secret::Frodo(set, s), _) => Frodo(backend, set).decapsulate(s, reply),
-            Inner::Exchange(Secret::NewHope(revision, s), _) => {
+            Inner::Frodo(pair) => {
+                let (set, s) = &pair.secret;
+                Frodo(backend, set).decapsulate(s, reply)
+            }
+            Inner::NewHope(pair) => {
+                let (revision, s) = &pair.secret;
                 NewHope(backend, *revision).decapsulate(s, reply)
             }
-            Inner::Exchange(Secret::Bcns(s), _) => Bcns(backend).decapsulate(s, reply),
+            Inner::Bcns(pair) => Bcns(backend).decapsulate(&pair.secret, reply),
         }
     }
 }
@@ -164,7 +175,8 @@ impl Parameter {
             Scheme::FrodoKem(_) => return Err(Error::NotCacheable(algorithm.name)),
             Scheme::Frodo(set) => Self::Frodo(set, Frodo(backend, &set).parameter(coins, keep)),
             Scheme::NewHope(revision) => {
-                Self::NewHope(revision, NewHope(backend, revision).parameter(coins.array()))
+                let seed = declassify(coins.array());
+                Self::NewHope(revision, NewHope(backend, revision).parameter(seed))
             }
             Scheme::Bcns => Self::Bcns(Bcns(backend).parameter()),
         })

@@ -23,7 +23,7 @@ pub(crate) fn permute<L: Lanes>(cpu: L, state: &mut State<L>) {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn round<L: Lanes>(cpu: L, a: &State<L>, out: &mut State<L>, constant: u64) {
     // θ
     let (mut parity, mut rotated) = ([a[0]; 5], [a[0]; 5]);

@@ -40,6 +40,7 @@ mod bits;
 #[cfg(feature = "std")]
 mod cached;
 mod catalogue;
+mod declassify;
 mod ephemeral;
 mod error;
 mod frodo;
@@ -61,6 +62,9 @@ pub use algorithm::{Algorithm, Scheme, Security};
 pub use arch::Backend;
 #[cfg(feature = "std")]
 pub use cached::CachedParameter;
+#[cfg(feature = "declassify-hook")]
+#[doc(hidden)]
+pub use declassify::DECLASSIFY_HOOK;
 pub use ephemeral::EphemeralSecret;
 pub use error::{Error, Item};
 pub use frodo::exchange::Trial;

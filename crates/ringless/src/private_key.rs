@@ -5,6 +5,7 @@ use core::fmt;
 
 use rand_core::TryCryptoRng;
 
+use crate::declassify::declassify;
 use crate::frodo::kem::{FrodoKem, Secret};
 use crate::public_key::Prepared;
 use crate::random::draw;
@@ -140,7 +141,7 @@ impl PrivateKey {
     ) -> Result<Self, Error> {
         let (secret, public, valid) = FrodoKem(backend, algorithm.kem()?).import(bytes);
         // The verdict is public; which check failed, and where, is not.
-        if !valid.to_bool() {
+        if declassify([valid.to_u8()]) == [0] {
             return Err(Error::DamagedPrivateKey(algorithm.name));
         }
         Ok(Self { secret: Arc::new(secret), public: PublicKey::new(algorithm, public) })

@@ -7,6 +7,8 @@ use core::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 use ctutils::{Choice, CtEq};
 
+use crate::Backend;
+
 /// The result of an exchange.
 pub type SharedSecret = SecretBytes;
 
@@ -16,19 +18,20 @@ pub struct SecretBytes(Wiped<u8>);
 impl SecretBytes {
     /// Copies `parts`, joined.
     pub fn concat(parts: &[&[u8]]) -> Self {
-        let mut bytes = Wiped::new(parts.iter().map(|part| part.len()).sum());
-        let mut start = 0;
-        for part in parts {
-            bytes[start..][..part.len()].copy_from_slice(part);
-            start += part.len();
-        }
-        Self(bytes)
+        Self::with(parts.iter().map(|part| part.len()).sum(), |bytes| {
+            let mut start = 0;
+            for part in parts {
+                bytes[start..][..part.len()].copy_from_slice(part);
+                start += part.len();
+            }
+        })
     }
 
     /// Makes `len` bytes in place: `fill` is given zeros.
     pub fn with(len: usize, fill: impl FnOnce(&mut [u8])) -> Self {
         let mut bytes = Wiped::new(len);
         fill(&mut bytes);
+        Backend::clear_registers(); // A copy passes through them.
         Self(bytes)
     }
 
@@ -76,7 +79,7 @@ pub(crate) struct Wiped<T: Pod> {
     storage: Box<[T]>,
     start: usize,
     end: usize,
-    secret: bool,
+    pub(crate) secret: bool,
 }
 
 impl<T: Pod> Wiped<T> {

@@ -9,8 +9,8 @@ use super::{Simd, portable::Portable};
 use super::{avx2::Avx2, avx512::Avx512};
 use crate::Error;
 
-/// The most stack that an operation's secrets can reach in an optimised build.
-const STACK_TO_WIPE: usize = 16 * 1024;
+/// The most stack that an operation's secrets can reach, which `evidence wiping` checks.
+const STACK_TO_WIPE: usize = if cfg!(unoptimised) { 64 * 1024 } else { 16 * 1024 };
 
 /// The instruction set that does the arithmetic. All give the same bytes.
 ///
@@ -58,9 +58,14 @@ impl Backend {
             operation(backend)
         }
         let result = in_own_frame(self, operation);
-        dispatch!(self, |cpu| cpu.clear_registers());
+        Self::clear_registers();
         zeroize::zeroize_stack::<STACK_TO_WIPE>();
         result
+    }
+
+    /// As the widest back end can, since `memcpy` and the `aes` crate do not heed the selection.
+    pub(crate) fn clear_registers() {
+        dispatch!(Self::available().next().unwrap_or(Self::PORTABLE), |cpu| cpu.clear_registers());
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! A back end is a token that exists only on a CPU with its instructions. Kernels are written once,
 //! over [`Simd`], and entered through [`dispatch!`]. Everything between that macro and an intrinsic
-//! must be `#[inline(always)]`, or it is compiled without the token's features.
+//! must be `#[inline(always)]`, or it is compiled without the token's features. Only an
+//! unoptimised build makes exceptions, as there inlining makes frames of 100 KB.
 
 #![allow(unsafe_code)]
 
@@ -111,7 +112,7 @@ impl<V> AesRounds<V> for Infallible {
 #[allow(unused_macros)] // Where there is only the portable back end.
 macro_rules! intrinsics {
     ($(fn $name:ident($cpu:ident $(, $argument:ident: $type:ty)*) -> $output:ty $body:block)*) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(unoptimised), inline(always))]
         fn $name($cpu $(, $argument: $type)*) -> $output {
             // SAFETY: the token proves that the CPU has the instructions, and none takes a pointer.
             unsafe { $body }

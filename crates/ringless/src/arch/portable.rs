@@ -22,6 +22,21 @@ impl Simd for Portable {
         kernel(self)
     }
 
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    #[inline(always)]
+    fn clear_registers(self) {
+        // SAFETY: the target has SSE2, and the System V ABI clobbers every vector register.
+        unsafe {
+            core::arch::asm!(
+                ".irp r, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+                r"xorps xmm\r, xmm\r",
+                ".endr",
+                clobber_abi("sysv64"),
+                options(nomem, nostack),
+            );
+        }
+    }
+
     fn lanes_for_one(self) -> impl Lanes {
         self
     }

@@ -163,8 +163,9 @@ impl Frodo<'_> {
             self.truncate_and_pack(b_prime.row_mut(i), set.bob_dropped_bits, out);
         }
 
-        let b_transposed =
+        let mut b_transposed =
             Matrix::transpose_of(backend, &self.refilled(packed, draws), set.n_bar, set.n);
+        b_transposed.set_secret(set.alice_dropped_bits > 0); // The refill is Bob's own.
         let mut v = product::right(backend, Source::stored(&s), &b_transposed);
         draws.add_noise(self, &mut v);
         for (t, &entry) in v.iter().enumerate() {

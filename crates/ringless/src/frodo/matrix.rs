@@ -78,6 +78,11 @@ impl Matrix {
         matrix
     }
 
+    /// Says whether to wipe it after all.
+    pub(crate) fn set_secret(&mut self, secret: bool) {
+        self.words.secret = secret;
+    }
+
     #[inline(always)]
     pub(crate) fn row(&self, i: usize) -> &[u16] {
         &self.words[i * self.stride..][..self.columns]

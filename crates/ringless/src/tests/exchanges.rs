@@ -4,6 +4,7 @@ use std::vec::Vec;
 
 use proptest::prelude::*;
 
+use super::kernels::reference_shake;
 use super::{backends, bytes, cases};
 use crate::{
     Algorithm, Backend, EphemeralSecret, FrodoParameters, NoiseTable, PrivateKey, PublicKey,
@@ -31,6 +32,27 @@ fn assert_back_ends_agree(algorithm: Algorithm, seed: u64) {
     let expected = transcript(Backend::PORTABLE, algorithm, seed);
     for backend in backends() {
         assert!(transcript(backend, algorithm, seed) == expected, "{algorithm} on {backend:?}");
+    }
+}
+
+/// A change to the low bits of an entry leaves the message intact, so only the comparison sees it.
+#[test]
+fn altered_ciphertexts_give_exactly_the_rejection_secret() {
+    for (algorithm, backend) in kems().flat_map(|a| backends().map(move |b| (a, b))) {
+        let (set, len) = (algorithm.kem().unwrap(), algorithm.shared_secret_len());
+        let (seed, coins) = (bytes(1, set.seed_len()), bytes(2, set.encapsulation_seed_len()));
+        let key = PrivateKey::expand(backend, algorithm, &seed, true).unwrap();
+        let (_, ciphertext) = key.public_key().encapsulate_from(backend, &coins);
+        let c1_end = set.lattice.bob_matrix_len();
+        for end in [2, c1_end, c1_end + 8 * set.lattice.log_q as usize, ciphertext.len()] {
+            for mask in [0x0001u16, 0x8000, 0x8001, 0xffff] {
+                let mut altered = ciphertext.clone();
+                altered[end - 2..].iter_mut().zip(mask.to_be_bytes()).for_each(|(x, m)| *x ^= m);
+                let expected = reference_shake(len == 16, &[&altered, &seed[..len]].concat(), len);
+                let secret = key.decapsulate_on(backend, &altered);
+                assert_eq!(secret.as_bytes(), expected, "{algorithm} on {backend:?}, at {end}");
+            }
+        }
     }
 }
 

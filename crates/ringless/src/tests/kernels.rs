@@ -8,13 +8,13 @@ use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
 
 use super::model::{self, Rows};
 use super::{backends, bytes, cases, wiped, words};
+use crate::Expansion;
 use crate::bcns::{Bcns, Transformed};
 use crate::frodo::{matrix::Matrix, pack, product, source::Source};
 use crate::newhope::{Q, RING, canonical, quotient};
 use crate::ntt::N;
 use crate::secret::equal;
 use crate::sponge::{SHA3_256, SHAKE128, SHAKE256};
-use crate::{Expansion};
 
 fn random_rows(seed: u64, rows: usize, columns: usize) -> Rows {
     words(seed, rows * columns).chunks(columns).map(Vec::from).collect()
@@ -30,7 +30,7 @@ fn rows(matrix: &Matrix) -> Rows {
     (0..matrix.rows).map(|i| matrix.row(i).into()).collect()
 }
 
-fn reference_shake(wide: bool, message: &[u8], len: usize) -> Vec<u8> {
+pub(super) fn reference_shake(wide: bool, message: &[u8], len: usize) -> Vec<u8> {
     let mut out = vec![0; len];
     match wide {
         true => Shake128::default().chain(message).finalize_xof().read(&mut out),
@@ -155,17 +155,30 @@ fn reduction_modulo_12289_over_its_whole_domain() {
     assert!((0..5 * Q as u16).all(|x| quotient(x) == x / Q as u16));
 }
 
+fn sees_every_difference(same: impl Fn(&[u8], &[u8]) -> bool) -> bool {
+    [1, 63, 64, 200].into_iter().all(|len| {
+        let original = bytes(3, len);
+        let mut changes = (0..len).flat_map(|at| (1..=255).map(move |d| (at, d)));
+        same(&original, &original)
+            && changes.all(|(at, difference)| {
+                let mut altered = original.clone();
+                altered[at] ^= difference;
+                !same(&original, &altered)
+            })
+    })
+}
+
 #[test]
 fn comparison_sees_every_difference_at_every_place() {
-    for len in [1, 63, 64, 200] {
-        let original = bytes(3, len);
-        assert!(equal(&original, &original).to_bool());
-        for (at, difference) in (0..len).flat_map(|at| (1..=255).map(move |d| (at, d))) {
-            let mut altered = original.clone();
-            altered[at] ^= difference;
-            assert!(!equal(&original, &altered).to_bool());
-        }
-    }
+    assert!(sees_every_difference(|a, b| equal(a, b).to_bool()));
+}
+
+#[test]
+fn planted_comparisons_are_caught() {
+    let skips_the_last_bytes = |a: &[u8], b: &[u8]| a.as_chunks::<8>().0 == b.as_chunks::<8>().0;
+    let skips_the_top_bit = |a: &[u8], b: &[u8]| a.iter().zip(b).all(|(a, b)| (a ^ b) << 1 == 0);
+    assert!(!sees_every_difference(skips_the_last_bytes));
+    assert!(!sees_every_difference(skips_the_top_bit));
 }
 
 #[test]

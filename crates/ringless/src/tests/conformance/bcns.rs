@@ -3,9 +3,9 @@ use std::vec::Vec;
 use serde_json::Value;
 
 use super::{integers, list, load, poly, rows, unhex};
-use crate::tests::backends;
 use crate::bcns::table::{LIMBS, THRESHOLDS};
 use crate::bcns::{self, Bcns, DITHER_LEN, Transformed};
+use crate::tests::backends;
 use crate::tests::{samplers::bcns_magnitude, wiped};
 
 fn limbs(value: &Value) -> [u16; LIMBS] {
@@ -66,8 +66,8 @@ fn functions() {
     for [w, expected @ ..] in rows::<3>(&file["rec"]) {
         assert_eq!([0, 1].map(|hint| i64::from(bcns::reconcile(w as u32, hint))), expected);
     }
-    for (backend, row) in backends()
-        .flat_map(|b| list(&file["sampler"]["rows"]).iter().map(move |row| (b, row)))
+    for (backend, row) in
+        backends().flat_map(|b| list(&file["sampler"]["rows"]).iter().map(move |row| (b, row)))
     {
         assert_eq!(bcns_magnitude(backend, limbs(&row[0])), row[1]);
     }

@@ -3,10 +3,10 @@ use std::{format, vec, vec::Vec};
 use sha2::Sha256;
 
 use super::{digest, integers, list, load, rows, unhex, words};
-use crate::tests::backends;
 use crate::frodo::exchange::{Draws, Frodo, Parameter};
 use crate::frodo::{pack::pack, source::Source};
 use crate::secret::Wiped;
+use crate::tests::backends;
 use crate::tests::model;
 use crate::{Algorithm, Backend, Expansion, FrodoParameters, Scheme};
 

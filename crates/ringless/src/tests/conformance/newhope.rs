@@ -3,10 +3,10 @@ use std::format;
 use serde_json::Value;
 
 use super::{list, load, poly, rows, unhex};
+use crate::NewHopeRevision;
 use crate::newhope::{NewHope, RING, canonical};
 use crate::tests::reconciliation::{help_rec, rec};
 use crate::tests::{backends, wiped};
-use crate::{NewHopeRevision};
 
 fn for_each_revision(test: impl Fn(NewHope, &str)) {
     for backend in backends() {

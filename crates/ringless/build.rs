@@ -1,0 +1,10 @@
+//! Tells the crate when it is compiled without optimisation, where each inlined call keeps stack
+//! slots of its own.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(unoptimised)");
+    if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
+        println!("cargo::rustc-cfg=unoptimised");
+    }
+}
