@@ -1,0 +1,56 @@
+//! An allocator that measures an operation's peak, and keeps what it frees. One thread at a time.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+static LIVE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+static KEEPING: AtomicBool = AtomicBool::new(false);
+static FREED: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+/// The most bytes that were allocated at once, beyond those at the start.
+pub fn peak<T>(operation: impl FnOnce() -> T) -> (T, usize) {
+    let before = LIVE.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    (operation(), PEAK.load(Relaxed) - before)
+}
+
+/// The contents of every block at the moment when it was freed.
+pub fn freed<T>(operation: impl FnOnce() -> T) -> (T, Vec<u8>) {
+    *FREED.lock().unwrap() = Vec::with_capacity(16 << 20);
+    KEEPING.store(true, Relaxed);
+    let result = operation();
+    KEEPING.store(false, Relaxed);
+    (result, std::mem::take(&mut FREED.lock().unwrap()))
+}
+
+struct Observer;
+
+#[global_allocator]
+static OBSERVER: Observer = Observer;
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Observer {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+        // SAFETY: the caller's promises. Zeroed, so that what is freed is the operation's own.
+        unsafe {
+            if KEEPING.load(Relaxed) { System.alloc_zeroed(layout) } else { System.alloc(layout) }
+        }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        LIVE.fetch_sub(layout.size(), Relaxed);
+        if KEEPING.load(Relaxed) {
+            let mut freed = FREED.lock().unwrap();
+            if freed.spare_capacity_mut().len() < layout.size() {
+                std::process::abort();
+            }
+            // SAFETY: the block is still allocated. Volatile, as parts may never have been written.
+            freed.extend((0..layout.size()).map(|i| unsafe { block.add(i).read_volatile() }));
+        }
+        // SAFETY: the caller's promises.
+        unsafe { System.dealloc(block, layout) }
+    }
+}

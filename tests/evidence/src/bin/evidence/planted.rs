@@ -1,0 +1,59 @@
+//! Faults that the checks must find. Each is given a secret.
+
+use std::hint::black_box;
+
+pub struct Fault {
+    pub name: &'static str,
+    pub run: fn(&[u8]),
+}
+
+pub const ALL: &[Fault] = &[
+    Fault { name: "early-exit", run: early_exit },
+    Fault { name: "table-index", run: table_index },
+    Fault { name: "division", run: division },
+    Fault { name: "unwiped-heap", run: |secret| drop(black_box(secret.to_vec())) },
+    Fault { name: "unwiped-noise", run: unwiped_noise },
+    Fault { name: "unwiped-stack", run: on_stack::<1024> },
+    Fault { name: "large-stack", run: on_stack::<{ 130 << 10 }> },
+    Fault { name: "large-heap", run: |_| drop(black_box(vec![1u8; 193 << 10])) },
+    #[cfg(target_arch = "x86_64")]
+    Fault { name: "lost-features", run: lost_features },
+];
+
+/// Compares the secret's low bits with each of many guesses, and stops at the first difference.
+fn early_exit(secret: &[u8]) {
+    for start in 0..secret.len() {
+        black_box(secret[start..].iter().all(|&byte| black_box(byte) & 1 == 0));
+    }
+}
+
+fn table_index(secret: &[u8]) {
+    static TABLE: [u8; 256] = [1; 256];
+    for &byte in secret {
+        black_box(black_box(&TABLE)[usize::from(byte)]);
+    }
+}
+
+fn division(secret: &[u8]) {
+    black_box(u32::from(secret[0]) / black_box(3));
+}
+
+fn unwiped_noise(secret: &[u8]) {
+    black_box(secret.iter().map(|&byte| i16::from(byte & 7) - 4).collect::<Vec<_>>());
+}
+
+fn on_stack<const LEN: usize>(secret: &[u8]) {
+    let mut copy = [0; LEN];
+    copy[..secret.len()].copy_from_slice(secret);
+    black_box(&copy);
+}
+
+/// Calls an intrinsic from a function that does not enable it, so that it cannot be inlined.
+#[cfg(target_arch = "x86_64")]
+fn lost_features(secret: &[u8]) {
+    use std::arch::x86_64::{_mm_aesenc_si128, _mm_set1_epi8};
+    if is_x86_feature_detected!("aes") {
+        // SAFETY: the CPU has AES-NI.
+        black_box(unsafe { _mm_aesenc_si128(_mm_set1_epi8(secret[0] as i8), _mm_set1_epi8(1)) });
+    }
+}
