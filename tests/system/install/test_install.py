@@ -69,7 +69,8 @@ def env(tmp_path):
         "XDG_CONFIG_HOME": str(Path.home() / ".config"),
     }
     kept = {name: value for name, value in os.environ.items() if not name.startswith(hiding)}
-    return tools | kept | {"HOME": str(tmp_path), "CARGO_TARGET_DIR": str(TARGET)}
+    home = {"HOME": str(tmp_path), "XDG_STATE_HOME": str(tmp_path / "state")}
+    return tools | kept | home | {"CARGO_TARGET_DIR": str(TARGET)}
 
 
 @pytest.fixture(scope="module")
