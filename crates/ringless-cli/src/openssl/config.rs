@@ -11,6 +11,7 @@ use super::servers::{self, Identity, Server, Tls};
 use super::settings::Settings;
 use super::site::Site;
 use super::{module, overlay, policy, program, quote};
+use crate::files;
 use crate::groups::GroupArgs;
 use crate::output::{Usage, print};
 
@@ -78,8 +79,14 @@ fn for_openssl(args: Args) -> Result<()> {
     let mut text = policy::comment(&args.groups, library.version);
     text += "# Name this file in OPENSSL_CONF, then restart the program: a reload is not enough.\n";
     if let Some(file) = &settings.file {
-        text += "\n# Your own settings. Do not save this file over that one.\n";
-        text += &format!(".include {}\n", quote::openssl(quote::as_text(file)?));
+        // OpenSSL takes a byte order mark only in the outermost file.
+        text += &match files::read(file)?.starts_with("\u{feff}".as_bytes()) {
+            true => format!("\n# A copy of your own settings.\n{}\n", files::read_text(file)?),
+            false => format!(
+                "\n# Your own settings. Do not save this file over that one.\n.include {}\n",
+                quote::openssl(quote::as_text(file)?)
+            ),
+        };
     }
     print(text + &overlay::write(&settings, &module, &args.groups, library.version)?)
 }

@@ -35,8 +35,8 @@ pub(super) fn library(program: &Path) -> Result<Library> {
     let binary = interpreter(program)?.canonicalize()?;
     let name = binary.display();
     ensure!(
-        !changes_identity(&binary)?,
-        "{name} is set-user-ID or set-group-ID, and so ignores OPENSSL_CONF"
+        !gains_privileges(&binary)?,
+        "{name} is set-user-ID or set-group-ID, or has capabilities, and so ignores OPENSSL_CONF"
     );
     let linked = linked_libraries(&binary)?;
     let named = |start: &str| linked.iter().find(|path| file_name(path).starts_with(start));
@@ -57,6 +57,8 @@ pub(super) fn library(program: &Path) -> Result<Library> {
     // Conda and its like keep a library of their own in PREFIX/lib.
     let lib = binary.ancestors().nth(2).unwrap_or(Path::new("/")).join("lib");
     let beside = library::NAMES.iter().find_map(|name| Library::open(&lib.join(name), None).ok());
+    let is_too_old = beside.is_none() && lib.join("libssl.so.1.1").exists();
+    ensure!(!is_too_old, "{name} comes with OpenSSL 1.1, and providers need 3.0 or later");
     beside.map_or_else(Library::system, Ok)
 }
 
@@ -101,9 +103,27 @@ fn is_executable(path: &Path) -> bool {
 }
 
 #[cfg(unix)]
-fn changes_identity(path: &Path) -> Result<bool> {
+fn gains_privileges(path: &Path) -> Result<bool> {
     use std::os::unix::fs::MetadataExt;
-    Ok(path.metadata()?.mode() & 0o6000 != 0)
+    Ok(path.metadata()?.mode() & 0o6000 != 0 || has_capabilities(path)?)
+}
+
+/// As `setcap` gives a server that listens on port 443.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)] // A foreign interface.
+fn has_capabilities(path: &Path) -> Result<bool> {
+    use std::ffi::{CString, c_char};
+    unsafe extern "C" {
+        fn getxattr(path: *const c_char, name: *const c_char, value: *mut u8, len: usize) -> isize;
+    }
+    let (path, name) = (CString::new(path.as_os_str().as_encoded_bytes())?, c"security.capability");
+    // SAFETY: with no buffer, it only returns the attribute's length.
+    Ok(unsafe { getxattr(path.as_ptr(), name.as_ptr(), std::ptr::null_mut(), 0) } > 0)
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn has_capabilities(_: &Path) -> Result<bool> {
+    Ok(false)
 }
 
 #[cfg(not(unix))]
@@ -112,6 +132,6 @@ fn is_executable(path: &Path) -> bool {
 }
 
 #[cfg(not(unix))]
-fn changes_identity(_: &Path) -> Result<bool> {
+fn gains_privileges(_: &Path) -> Result<bool> {
     Ok(false)
 }

@@ -72,7 +72,7 @@ impl Site {
         fields.distinguished_name.push(rcgen::DnType::CommonName, "localhost");
         fields.not_before = (SystemTime::now() - DAY).into();
         fields.not_after = (SystemTime::now() + 365 * DAY).into();
-        let key = rcgen::KeyPair::generate()?;
+        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         key_file.write(Zeroizing::new(key.serialize_pem()).as_bytes())?;
         cert_file.write(fields.self_signed(&key)?.pem().as_bytes())
     }

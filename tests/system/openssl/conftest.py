@@ -1,0 +1,74 @@
+import json
+import os
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from servers import RINGLESS
+from tools import NEWER, SYSTEM, provider_config, run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    """Tests start from OpenSSL's built-in defaults, and leave nothing in the home directory."""
+    os.environ["OPENSSL_CONF"] = os.devnull
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(params=[SYSTEM, *NEWER], ids=lambda it: it.version, scope="session")
+def openssl(request):
+    assert run(request.param.command, "version").startswith(f"OpenSSL {request.param.version}.")
+    return request.param
+
+
+@pytest.fixture
+def site():
+    """A directory that a server's unprivileged workers can reach."""
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        yield Path(directory)
+
+
+@pytest.fixture
+def loaded(tmp_path, monkeypatch):
+    """Loads the provider into every program, at a security level that allows every group."""
+    config = provider_config(tmp_path / "loaded.cnf", tls="CipherString = DEFAULT@SECLEVEL=0")
+    monkeypatch.setenv("OPENSSL_CONF", str(config))
+
+
+@pytest.fixture(scope="session")
+def groups():
+    """Every group's name, and its row of `ringless list`."""
+    rows = json.loads(run(RINGLESS, "list", "--json"))["groups"]
+    assert len(rows) >= 50
+    return {row["name"]: row for row in rows}
+
+
+@pytest.fixture(scope="session")
+def identities(tmp_path_factory):
+    """Self-signed certificates for localhost, each with its key."""
+    directory, made = tmp_path_factory.mktemp("identities"), {}
+    ecdsa = ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+    for name, kind in {"rsa": ["rsa:3072"], "ecdsa": ecdsa, "client": ecdsa}.items():
+        made[name] = cert, key = directory / f"{name}.pem", directory / f"{name}.pem.key"
+        subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=DNS:localhost"]
+        files = ["-nodes", "-out", cert, "-keyout", key]
+        run(SYSTEM.command, "req", "-x509", "-newkey", *kind, *subject, *files)
+    return made
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """The options without which a server has no page to serve."""
+
+    class Page(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nHello from ringless\n")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Page) as backend:
+        threading.Thread(target=backend.serve_forever).start()
+        address = f"127.0.0.1:{backend.server_port}"
+        yield lambda name: ["--backend", address] if name == "stunnel" else []
+        backend.shutdown()
