@@ -6,6 +6,7 @@ use crate::abi::Item;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
+#[derive(Clone)]
 pub(crate) struct Error {
     pub(crate) reason: Reason,
     /// Never holds a secret.

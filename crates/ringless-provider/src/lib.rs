@@ -44,7 +44,7 @@ unsafe extern "C" fn OSSL_provider_init(
 ) -> c_int {
     // SAFETY: the arguments are the core's.
     let Some(host) = (unsafe { Host::new(core, core_functions) }) else { return 0 };
-    let Some(provider) = host.guard(None, || Provider::new(host)) else { return 0 };
+    let Some(provider) = host.guard(None, || Ok(Provider::new(host))) else { return 0 };
     functions.write(provider::FUNCTIONS.as_ptr());
     context.write(Box::new(provider));
     1

@@ -26,14 +26,17 @@ pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
 /// Never changed once it is made, so threads share it freely.
 pub(crate) struct Provider {
     pub(crate) host: Host,
-    code_points: Vec<u16>,
+    /// Or the fault in the settings. OpenSSL would hide a failure to load, and carry on over a
+    /// classical group, so the fault is reported when TLS starts, and stops it.
+    code_points: Result<Vec<u16>>,
     operations: [(c_int, Vec<Algorithm>); 5],
     /// The names and description of each group, which `operations` points into.
     _labels: Vec<[CString; 2]>,
 }
 
 impl Provider {
-    pub(crate) fn new(host: Host) -> Result<Self> {
+    pub(crate) fn new(host: Host) -> Self {
+        let refuses = refusal::is_wanted(&host);
         let labels: Vec<_> = Group::ALL.iter().map(labels).collect();
         let list = |implementations: fn(usize) -> Vec<Implementation>| {
             let rows = labels.iter().enumerate().flat_map(|(group, [names, description])| {
@@ -51,9 +54,10 @@ impl Provider {
             (abi::OP_KEM, list(|_| vec![(PROPERTIES, kem::FUNCTIONS)])),
             (abi::OP_ENCODER, list(encoder::implementations)),
             (abi::OP_DECODER, list(decoder::implementations)),
-            (abi::OP_KDF, refusal::algorithms(&host)?),
+            (abi::OP_KDF, refusal::algorithms(matches!(refuses, Ok(true)))),
         ];
-        Ok(Self { host, code_points: tls_groups::code_points(&host)?, operations, _labels: labels })
+        let code_points = refuses.and_then(|_| tls_groups::code_points(&host));
+        Self { host, code_points, operations, _labels: labels }
     }
 }
 
@@ -124,6 +128,6 @@ unsafe extern "C" fn get_capabilities(
         // There is nothing to list, which is no failure.
         return 1;
     }
-    let announce = || Ok(tls_groups::announce(&provider.code_points, callback, argument));
+    let announce = || Ok(tls_groups::announce(&provider.code_points.clone()?, callback, argument));
     provider.host.guard(None, announce).unwrap_or(false).into()
 }

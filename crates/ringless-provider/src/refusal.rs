@@ -18,20 +18,24 @@ const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_KDF_DERIVE: derive,
 };
 
-pub(crate) fn algorithms(host: &Host) -> Result<Vec<Algorithm>> {
+pub(crate) fn is_wanted(host: &Host) -> Result<bool> {
+    match host.setting("refuse_tls12").as_deref() {
+        Some("yes") => Ok(true),
+        Some("no") | None => Ok(false),
+        Some(other) => {
+            Err(Reason::Configuration.because(format!("refuse_tls12 is {other:?}, not yes or no")))
+        }
+    }
+}
+
+pub(crate) fn algorithms(is_wanted: bool) -> Vec<Algorithm> {
     let refusal = Algorithm {
         names: c"TLS1-PRF".as_ptr(),
         properties: c"provider=ringless,ringless.refusal=yes".as_ptr(),
         functions: FUNCTIONS.as_ptr(),
         description: c"ringless refusal of TLS 1.2".as_ptr(),
     };
-    match host.setting("refuse_tls12").as_deref() {
-        Some("yes") => Ok(vec![refusal, Algorithm::END]),
-        Some("no") | None => Ok(vec![Algorithm::END]),
-        Some(other) => {
-            Err(Reason::Configuration.because(format!("refuse_tls12 is {other:?}, not yes or no")))
-        }
-    }
+    is_wanted.then_some(refusal).into_iter().chain([Algorithm::END]).collect()
 }
 
 extern "C" fn new(provider: &Provider) -> Box<Host> {

@@ -89,7 +89,7 @@ def test_another_provider_of_the_same_names(openssl, tmp_path):
         ("refuse_tls12 = perhaps", "not yes or no"),
     ],
 )
-def test_a_bad_setting_stops_the_provider(openssl, setting, cause, tmp_path):
+def test_a_bad_setting_stops_tls(openssl, setting, cause, tmp_path):
     config = provider_config(tmp_path / "bad.cnf", settings=setting, tls=SOUND)
     result = attempt(*doctor(openssl), OPENSSL_CONF=config)
     assert result.returncode == 1 and cause in result.stderr

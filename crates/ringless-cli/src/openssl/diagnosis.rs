@@ -75,18 +75,19 @@ fn not_loaded(library: &Library, settings: &Settings) -> Option<Trap> {
             "activating any provider stops OpenSSL from loading its default one",
             "list `default` among the providers too, with `activate = 1`",
         )
-    } else if has_group {
-        None
-    } else if let Some(errors) = settings.errors(library) {
+    } else if !has_group && Endpoint::new(library).is_ok() {
         trap(
-            format!("the provider, or something before it, does not load: {errors}"),
-            format!("correct that in the configuration; the provider's section is [{section}]"),
+            format!(
+                "the module {} does not load, or `default_properties` hides it",
+                module.display()
+            ),
+            format!(
+                "check the settings in [{section}]; \
+                 `openssl list -providers -provider MODULE` shows why a module does not load"
+            ),
         )
     } else {
-        Endpoint::new(library).ok().and(trap(
-            "the provider loads, but `default_properties` hides it, as `fips=yes` does",
-            "allow `provider=ringless` in the configuration's alg_section",
-        ))
+        None
     }
 }
 

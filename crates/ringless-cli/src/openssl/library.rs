@@ -39,9 +39,7 @@ functions! {
     fn ERR_reason_error_string(c_ulong) -> Text;
 
     fn CONF_get1_default_config_file() -> Text;
-    fn CONF_modules_load(Object, Text, c_ulong) -> c_int;
-    fn OSSL_LIB_CTX_new() -> Object;
-    fn NCONF_new_ex(Object, Object) -> Object;
+    fn NCONF_new(Object) -> Object;
     fn NCONF_load(Object, Text, Object) -> c_int;
     fn NCONF_get_section_names(Object) -> Object;
     fn NCONF_get_section(Object, Text) -> Object;

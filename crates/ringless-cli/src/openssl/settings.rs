@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::ffi::{CString, c_char};
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::{env, ptr};
 
 use anyhow::{Context, Result, ensure};
@@ -54,17 +54,9 @@ impl Settings {
             return Ok(Self::default());
         }
         let file = path::absolute(file)?;
-        let sections = parse(library, &file)
+        let sections = parse(library, &CString::new(file.as_os_str().as_encoded_bytes())?)
             .with_context(|| format!("OpenSSL cannot read {}", file.display()))?;
         Ok(Self { file: Some(file), sections })
-    }
-
-    /// What goes wrong when the file takes effect. Loaded in the usual way, it hides these errors.
-    pub(super) fn errors(&self, library: &Library) -> Option<String> {
-        let conf = load(library, self.file.as_ref()?).ok()?;
-        // SAFETY: a null name means `openssl_conf`.
-        unsafe { (library.functions.CONF_modules_load)(conf.object, ptr::null(), 0) };
-        Some(library.take_errors()).filter(|errors| !errors.is_empty())
     }
 
     /// In the order in which they take effect.
@@ -124,10 +116,12 @@ struct Entry {
     value: *const c_char,
 }
 
-fn parse(library: &Library, file: &Path) -> Result<HashMap<String, Vec<(String, String)>>> {
-    let (c, conf) = (&library.functions, load(library, file)?);
+fn parse(library: &Library, file: &CString) -> Result<HashMap<String, Vec<(String, String)>>> {
+    let (c, null): (_, Object) = (&library.functions, ptr::null_mut());
     // SAFETY: the stacks hold names and `CONF_VALUE`s, which live as long as `conf`.
     unsafe {
+        let conf = Owned::new((c.NCONF_new)(null), c.NCONF_free).context("out of memory")?;
+        ensure!((c.NCONF_load)(conf.object, file.as_ptr(), null) > 0, library.take_errors());
         let items =
             |stack| (0..(c.OPENSSL_sk_num)(stack)).map(move |at| (c.OPENSSL_sk_value)(stack, at));
         let sections = items((c.NCONF_get_section_names)(conf.object)).map(|name| {
@@ -137,18 +131,5 @@ fn parse(library: &Library, file: &Path) -> Result<HashMap<String, Vec<(String, 
             (text(name.cast()), entries.collect())
         });
         Ok(sections.collect())
-    }
-}
-
-/// The file as a `CONF`, in a library context of its own.
-fn load(library: &Library, file: &Path) -> Result<Owned> {
-    let (c, null): (_, Object) = (&library.functions, ptr::null_mut());
-    let file = CString::new(file.as_os_str().as_encoded_bytes())?;
-    // SAFETY: the method and the line number are optional. The context is never freed.
-    unsafe {
-        let conf = (c.NCONF_new_ex)((c.OSSL_LIB_CTX_new)(), null);
-        let conf = Owned::new(conf, c.NCONF_free).context("out of memory")?;
-        ensure!((c.NCONF_load)(conf.object, file.as_ptr(), null) > 0, library.take_errors());
-        Ok(conf)
     }
 }
