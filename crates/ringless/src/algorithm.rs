@@ -45,7 +45,8 @@ pub struct Security {
     pub classical_bits: u16,
     /// The same with a quantum computer.
     pub quantum_bits: u16,
-    /// log₂ of a bound on the chance that an honest exchange disagrees: −∞ if it cannot.
+    /// log₂ of a bound on the chance that an honest exchange disagrees, to the nearest tenth: −∞ if
+    /// it cannot.
     pub failure_log2: f64,
 }
 

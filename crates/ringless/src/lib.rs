@@ -24,7 +24,7 @@
 //! heap, unless its matrix is kept.
 //!
 //! Without the default feature `std`, the crate needs only `alloc`, and the caller supplies the
-//! generator. The feature `keyfile` adds PEM and DER.
+//! generator. The feature `keyfile` adds PEM and DER, and `kem` RustCrypto's traits.
 
 #![no_std]
 
@@ -50,9 +50,14 @@ pub mod keyfile;
 pub mod names;
 mod newhope;
 mod ntt;
+#[cfg(feature = "parts")]
+#[doc(hidden)]
+pub mod parts;
 mod private_key;
 mod public_key;
 mod random;
+#[cfg(feature = "kem")]
+pub mod rustcrypto;
 mod secret;
 mod sponge;
 #[cfg(test)]

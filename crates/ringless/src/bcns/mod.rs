@@ -53,7 +53,16 @@ impl Bcns {
     ) -> (SharedSecret, Vec<u8>) {
         let s = Transformed::from_noise(self.0, &s);
         let v = Transformed::from_bytes(self.0, first).times_plus(self.0, &s, &e2);
-        let (key, hints): ([u8; KEY_LEN], [u8; KEY_LEN]) = dispatch!(self.0, |_| {
+        let (key, hints) = self.key_and_hints(&v, dither);
+        (SharedSecret::concat(&[&key]), encode(&a.times_plus(self.0, &s, &e), &hints))
+    }
+
+    pub(crate) fn key_and_hints(
+        self,
+        v: &[u32],
+        dither: &[u8; DITHER_LEN],
+    ) -> ([u8; KEY_LEN], [u8; KEY_LEN]) {
+        dispatch!(self.0, |_| {
             let coins: [u8; 2 * N] = spread(dither);
             let (v, mut key, mut hints) = (&v[..N], [0; N], [0; N]);
             for i in 0..N {
@@ -61,8 +70,7 @@ impl Bcns {
                     round_and_cross(double(v[i], i64::from(coins[i]) - i64::from(coins[N + i])));
             }
             (gather(&key), gather(&hints))
-        });
-        (SharedSecret::concat(&[&key]), encode(&a.times_plus(self.0, &s, &e), &hints))
+        })
     }
 
     /// Alice: rec(2·b′·s, c).
