@@ -116,7 +116,7 @@ impl From<Error> for Failure {
             Error::InvalidPoint(_) => Status::RinglessErrorInvalidPoint,
             Error::Core(Core::KeyFile(_)) => Status::RinglessErrorKeyFile,
             Error::Core(Core::OneTimeOnly(_)) => Status::RinglessErrorOneTimeOnly,
-            Error::AlreadyUsed(_) => Status::RinglessErrorAlreadyUsed,
+            Error::AlreadyUsed(_) | Error::Forked(_) => Status::RinglessErrorAlreadyUsed,
             Error::Core(Core::NotCacheable(_)) | Error::NoKeyFile(_) => {
                 Status::RinglessErrorUnsupported
             }

@@ -2,7 +2,6 @@
 
 use std::ffi::c_int;
 
-use pkcs8::SubjectPublicKeyInfoRef;
 use ringless::SecretBytes;
 use ringless::keyfile::{self, Kind};
 use ringless_tls::{Group, PrivateKey, PublicKey};
@@ -28,12 +27,10 @@ pub(crate) fn implementations(group: usize) -> Vec<Implementation> {
     if has_key_files(&Group::ALL[group]) { all.into() } else { Vec::new() }
 }
 
-/// The identifier in the group's key files. Once OpenSSL has decrypted a key, or found one in a
+/// The identifiers in the group's key files. Once OpenSSL has decrypted a key, or found one in a
 /// certificate, it looks for a decoder with that as a name.
-pub(crate) fn object_identifier(group: &Group) -> Option<String> {
-    let zeros = has_key_files(group).then(|| vec![0; group.algorithm().public_key_len()])?;
-    let der = ringless::PublicKey::from_bytes(group.algorithm(), &zeros).ok()?.to_der().ok()?;
-    Some(SubjectPublicKeyInfoRef::try_from(&der[..]).ok()?.algorithm.oid.to_string())
+pub(crate) fn object_identifiers(group: &Group) -> Vec<String> {
+    if has_key_files(group) { keyfile::object_identifiers(group.algorithm()) } else { Vec::new() }
 }
 
 struct Tables<const PART: c_int>;

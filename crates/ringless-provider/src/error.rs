@@ -63,7 +63,9 @@ impl From<ringless_tls::Error> for Error {
         use ringless_tls::Error as Tls;
         let reason = match &error {
             Tls::WrongLength { .. } | Tls::Core(Core::WrongLength { .. }) => Reason::Length,
-            Tls::AlreadyUsed(_) | Tls::Core(Core::OneTimeOnly(_)) => Reason::OneTime,
+            Tls::AlreadyUsed(_) | Tls::Forked(_) | Tls::Core(Core::OneTimeOnly(_)) => {
+                Reason::OneTime
+            }
             Tls::NoKeyFile(_) | Tls::Core(Core::KeyFile(_)) => Reason::KeyFile,
             Tls::Core(Core::Randomness(_)) => Reason::Randomness,
             Tls::Core(Core::UnavailableBackend(_)) => Reason::Configuration,

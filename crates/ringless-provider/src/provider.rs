@@ -68,7 +68,7 @@ fn labels(group: &Group) -> [CString; 2] {
     if group.curve().is_none() && !algorithm.eq_ignore_ascii_case(group.name()) {
         names.push(algorithm.into());
     }
-    names.extend(decoder::object_identifier(group));
+    names.extend(decoder::object_identifiers(group));
     let curve = group.curve().map(|curve| format!(" with {curve}")).unwrap_or_default();
     [names.join(":"), format!("ringless {algorithm}{curve}")].map(c_string)
 }

@@ -35,7 +35,7 @@ pub(crate) fn raise(refusal: impl Into<Refusal>) -> PyErr {
         Refusal::Core(Core::DamagedPrivateKey(_) | Core::KeyFile(_))
         | Refusal::InvalidPoint(_)
         | Refusal::InvalidScalar(_) => InvalidKeyError::new_err,
-        Refusal::AlreadyUsed(_) => AlreadyUsedError::new_err,
+        Refusal::AlreadyUsed(_) | Refusal::Forked(_) => AlreadyUsedError::new_err,
         Refusal::Core(Core::OneTimeOnly(_) | Core::NotCacheable(_)) | Refusal::NoKeyFile(_) => {
             UnsupportedError::new_err
         }

@@ -38,6 +38,8 @@ pub enum Error {
     InvalidScalar(Curve),
     /// A one-time secret of this algorithm has already opened a different ciphertext.
     AlreadyUsed(&'static str),
+    /// A one-time secret of this algorithm was made by another process, which has forked.
+    Forked(&'static str),
     /// Key files have no identifier for this hybrid.
     NoKeyFile(String),
 }
@@ -68,6 +70,11 @@ impl fmt::Display for Error {
                 f,
                 "this one-time {name} secret has already opened another ciphertext, \
                  and reusing it would reveal it; generate a new one"
+            ),
+            Self::Forked(name) => write!(
+                f,
+                "this one-time {name} secret was copied by a fork, and using a copy would reveal it; \
+                 generate it in the process that uses it"
             ),
             Self::NoKeyFile(name) => {
                 write!(f, "no key file format exists for the hybrid {name}; store its raw bytes")

@@ -1,7 +1,7 @@
 //! Secrets for languages that cannot consume a value.
 
-use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, process};
 
 use ringless::{Item, SharedSecret};
 
@@ -11,14 +11,15 @@ use crate::{EphemeralSecret, Error, Kem, PrivateKey, PublicKey};
 ///
 /// A one-time secret binds to the first ciphertext that it opens: the same bytes give the same
 /// answer again, and any others an error. One that is refused, for its length or its point, does not
-/// count.
+/// count. A forked child cannot use it, since each child could otherwise open a ciphertext.
 #[derive(Clone)]
 pub struct KeyHandle(Arc<Held>);
 
 #[allow(clippy::large_enum_variant)] // It is always on the heap.
 enum Held {
     Reusable(PrivateKey),
-    OneTime(PublicKey, Mutex<OneTime>),
+    /// With the id of the process that made it.
+    OneTime(PublicKey, u32, Mutex<OneTime>),
 }
 
 struct OneTime {
@@ -43,7 +44,7 @@ impl KeyHandle {
     pub fn public_key(&self) -> &PublicKey {
         match &*self.0 {
             Held::Reusable(key) => key.public_key(),
-            Held::OneTime(public, _) => public,
+            Held::OneTime(public, ..) => public,
         }
     }
 
@@ -55,7 +56,7 @@ impl KeyHandle {
     pub fn private_key(&self) -> Result<&PrivateKey, Error> {
         match &*self.0 {
             Held::Reusable(key) => Ok(key),
-            Held::OneTime(public, _) => {
+            Held::OneTime(public, ..) => {
                 Err(ringless::Error::OneTimeOnly(public.kem().algorithm().name()).into())
             }
         }
@@ -69,7 +70,10 @@ impl KeyHandle {
     pub fn decapsulate(&self, ciphertext: &[u8]) -> Result<SharedSecret, Error> {
         let (kem, state) = match &*self.0 {
             Held::Reusable(key) => return key.decapsulate(ciphertext),
-            Held::OneTime(public, state) => (public.kem(), state),
+            Held::OneTime(public, maker, _) if *maker != process::id() => {
+                return Err(Error::Forked(public.kem().algorithm().name()));
+            }
+            Held::OneTime(public, _, state) => (public.kem(), state),
         };
         kem.split(Item::Ciphertext, ciphertext)?;
         // The secret leaves its slot before it is used, so even a panic cannot lead to reuse.
@@ -95,6 +99,7 @@ impl From<EphemeralSecret> for KeyHandle {
         let public = secret.public_key().clone();
         Self(Arc::new(Held::OneTime(
             public,
+            process::id(),
             Mutex::new(OneTime { secret: Some(secret), opened: None }),
         )))
     }

@@ -84,3 +84,18 @@ def test_speed(newer):
     result = attempt(newer.command, "speed", "-seconds", "1", "x25519_frodo640aes")
     done = re.findall(r": [1-9]\d* x25519_frodo640aes KEM (\w+) ops", result.stderr)
     assert (result.returncode, done) == (0, ["keygen", "encaps", "decaps"])
+
+
+def test_botans_identifier_for_an_iso_set(openssl, tmp_path):
+    key = tmp_path / "key.der"
+    run(RINGLESS, "keygen", "--format", "raw", "--out", key)
+    identifier = bytes.fromhex("020100300d060b2b0601040181c52a010f02")
+    expected = run(RINGLESS, "pubkey", key, "-a", "FrodoKEM-976-AES")
+    body = identifier + bytes.fromhex("04827a40") + key.read_bytes()
+    key.write_bytes(b"\x30\x82" + len(body).to_bytes(2, "big") + body)
+    public = tmp_path / "public.der"
+    body = identifier[3:] + bytes.fromhex("03823d1100") + key.read_bytes()[-31296 + 24 :][:15632]
+    public.write_bytes(b"\x30\x82" + len(body).to_bytes(2, "big") + body)
+    for source in [["-in", key], ["-pubin", "-in", public]]:
+        pkey = [openssl.command, "pkey", "-inform", "DER", *source, "-pubout"]
+        assert run(*under(), *pkey) == expected

@@ -118,6 +118,20 @@ def test_one_time_secret_binds_to_its_first_ciphertext(algorithm):
         assert same.decapsulate(first) == secret
 
 
+def test_one_time_secret_is_useless_after_a_fork():
+    key = PrivateKey.generate("NewHope")
+    secret, ciphertext = key.public_key().encapsulate()
+    if (child := os.fork()) == 0:
+        try:
+            key.decapsulate(ciphertext)
+        except ringless.AlreadyUsedError as error:
+            os._exit(7 if "fork" in str(error) else 1)
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
+    assert key.decapsulate(ciphertext) == secret
+
+
 @each(ONE_TIME)
 def test_one_time_secret_never_leaves(algorithm):
     key = PrivateKey.generate(algorithm)

@@ -59,7 +59,9 @@ pub(super) fn find(
 }
 
 /// ISO's identifier, if there is one, then Botan's.
-fn identifiers(set: &FrodoKemParameters) -> impl Iterator<Item = (ObjectIdentifier, Convention)> {
+pub(super) fn identifiers(
+    set: &FrodoKemParameters,
+) -> impl Iterator<Item = (ObjectIdentifier, Convention)> {
     let size = set.lattice.bits_per_entry - 1; // 1, 2 and 3 for 640, 976 and 1344.
     let (aes, ephemeral) = (u32::from(set.expansion == Expansion::Aes), u32::from(!set.salted));
     let iso = ISO.push_arc(size - 1 + 2 * ephemeral + 4 * aes).ok().filter(|_| size > 1);

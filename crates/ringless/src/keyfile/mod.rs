@@ -48,6 +48,12 @@ pub fn identify(der: &[u8]) -> Result<(Kind, Algorithm), Error> {
     parse(der).map(|key| (key.kind, key.algorithm))
 }
 
+/// The object identifiers that are read for an algorithm, in dotted form. The first is written.
+pub fn object_identifiers(algorithm: Algorithm) -> Vec<String> {
+    let known = algorithm.kem().into_iter().flat_map(identifier::identifiers);
+    known.map(|(oid, _)| oid.to_string()).collect()
+}
+
 impl PrivateKey {
     /// Reads PKCS#8, as PEM or DER, and checks the key as [`from_bytes`](Self::from_bytes) does.
     ///

@@ -1,0 +1,44 @@
+"""The Rust side of the benchmark, which does all the timing."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from servers import RELEASE, Server
+
+Row = dict[str, Any]
+PROGRAM = str(RELEASE / "ringless-bench")
+
+
+def ask(*arguments: object, within: Sequence[str] = (), backend: str = "") -> Any:
+    """Runs a subcommand, after the words `within`, and returns its JSON."""
+    environment = os.environ | ({"RINGLESS_BACKEND": backend} if backend else {})
+    command = [*within, PROGRAM, *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, env=environment, timeout=1800))
+
+
+def certify(directory: Path, key: str) -> list[str | Path]:
+    """Writes cert.pem and key.pem for localhost, and returns `ringless config`'s options."""
+    kinds = {"ECDSA": "ec -pkeyopt ec_paramgen_curve:P-256", "RSA-3072": "rsa:3072"}
+    command = (
+        f"openssl req -x509 -nodes -newkey {kinds[key]} -subj /CN=localhost -keyout key.pem"
+        " -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE -out cert.pem"
+    )
+    subprocess.run(command.split(), cwd=directory, check=True, capture_output=True)
+    return ["--cert", directory / "cert.pem", "--key", directory / "key.pem"]
+
+
+@contextmanager
+def rustls_server(
+    host: str, directory: Path, groups: Sequence[str], within: Sequence[str] = ()
+) -> Iterator[Server]:
+    """Serves until the block ends, which closes its input."""
+    files = [str(directory / "cert.pem"), str(directory / "key.pem")]
+    command = [*within, PROGRAM, "serve", f"{host}:0", *files, *groups]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        yield Server(process, int(process.stdout.readline().rpartition(b":")[2]), directory)

@@ -1,0 +1,86 @@
+//! The Rust crates, and rustls's key exchange traits.
+
+use anyhow::Result;
+use ringless::{Algorithm, EphemeralSecret, PrivateKey, PublicKey};
+use ringless_tls::Kem;
+use rustls::crypto::{ActiveKeyExchange, SupportedKxGroup};
+
+use crate::race::{Contender, Kept, unwrap_kept};
+
+/// The two crates have the same calls.
+macro_rules! contender {
+    ($name:ident($algorithm:ty), $secret:ty, $public:ty) => {
+        pub struct $name(pub $algorithm);
+
+        impl Contender for $name {
+            fn name(&self) -> String {
+                self.0.to_string()
+            }
+
+            fn generate(&self) -> Result<(Kept, Vec<u8>)> {
+                let secret = <$secret>::generate(self.0)?;
+                let public_key = secret.public_key().as_bytes().into();
+                Ok((Box::new(secret), public_key))
+            }
+
+            fn encapsulate(&self, public_key: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
+                let (secret, ciphertext) =
+                    <$public>::from_bytes(self.0, public_key)?.encapsulate()?;
+                Ok((secret.as_bytes().into(), ciphertext))
+            }
+
+            fn decapsulate(&self, kept: Kept, ciphertext: &[u8]) -> Result<Vec<u8>> {
+                Ok(unwrap_kept::<$secret>(kept).decapsulate(ciphertext)?.as_bytes().into())
+            }
+        }
+    };
+}
+
+contender!(Ringless(Algorithm), EphemeralSecret, PublicKey);
+contender!(Hybrid(Kem), ringless_tls::EphemeralSecret, ringless_tls::PublicKey);
+
+/// Alice keeps A from key generation for decapsulation.
+pub struct KeepingMatrix(pub Algorithm);
+
+impl Contender for KeepingMatrix {
+    fn name(&self) -> String {
+        "ringless, keeping A".into()
+    }
+
+    fn generate(&self) -> Result<(Kept, Vec<u8>)> {
+        let key = PrivateKey::generate_prepared(self.0)?;
+        let public_key = key.public_key().as_bytes().into();
+        Ok((Box::new(key), public_key))
+    }
+
+    fn encapsulate(&self, public_key: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
+        Ringless(self.0).encapsulate(public_key)
+    }
+
+    fn decapsulate(&self, kept: Kept, ciphertext: &[u8]) -> Result<Vec<u8>> {
+        Ok(unwrap_kept::<PrivateKey>(kept).decapsulate(ciphertext)?.as_bytes().into())
+    }
+}
+
+pub struct Rustls(pub &'static dyn SupportedKxGroup);
+
+impl Contender for Rustls {
+    fn name(&self) -> String {
+        "rustls".into()
+    }
+
+    fn generate(&self) -> Result<(Kept, Vec<u8>)> {
+        let started = self.0.start()?;
+        let share = started.pub_key().into();
+        Ok((Box::new(started), share))
+    }
+
+    fn encapsulate(&self, share: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
+        let completed = self.0.start_and_complete(share)?;
+        Ok((completed.secret.secret_bytes().into(), completed.pub_key))
+    }
+
+    fn decapsulate(&self, kept: Kept, share: &[u8]) -> Result<Vec<u8>> {
+        Ok(unwrap_kept::<Box<dyn ActiveKeyExchange>>(kept).complete(share)?.secret_bytes().into())
+    }
+}

@@ -1,0 +1,67 @@
+//! Where the time goes, and how little it could be.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use ringless::parts::{self, Part};
+use ringless::{Algorithm, Expansion, Scheme};
+use serde_json::{Map, Value, json};
+
+use super::frodokem_sets;
+use crate::interfaces::Ringless;
+use crate::race::{Runner, race, race_calls, timed};
+
+/// NewHope's Table 2 and BCNS's Table 1: one use of each part.
+pub fn papers(each: Duration) -> Result<Vec<Value>> {
+    let row = |algorithm: Algorithm| {
+        let mut parts = parts::of(algorithm)?;
+        let mut calls: Vec<_> = parts.iter_mut().map(|part| || Ok((part.run)())).collect();
+        let times =
+            race_calls(&mut calls.iter_mut().map(|call| call as _).collect::<Vec<_>>(), each)?;
+        let mut row = Map::from_iter([("algorithm".into(), algorithm.name().into())]);
+        row.extend(
+            parts.iter().zip(times).map(|(part, time)| (format!("{}_us", part.name), time.into())),
+        );
+        Ok(row.into())
+    };
+    Algorithm::ALL.iter().copied().filter(Algorithm::is_one_time).map(row).collect()
+}
+
+/// Each step's time over the least that its permutations, AES rounds and multiplications could take,
+/// were each run back to back at its peak rate, and nothing else done.
+pub fn limits(each: Duration) -> Result<Vec<Value>> {
+    let row = |algorithm| {
+        let times = race(&[&Ringless(algorithm), &Limit(algorithm)], each)?;
+        let ratios = [0, 1, 2].map(|step| times[0].steps[step] / times[1].steps[step]);
+        Ok(
+            json!({ "algorithm": algorithm.name(), "limit_steps_us": times[1].steps, "over_limit": ratios }),
+        )
+    };
+    frodokem_sets().map(row).collect()
+}
+
+/// Measures the rates anew for each sample, as they move with the machine's load.
+struct Limit(Algorithm);
+
+impl Runner for Limit {
+    fn exchange(&self) -> Result<[f64; 3]> {
+        let Scheme::FrodoKem(set) = self.0.scheme() else { bail!("not FrodoKEM") };
+        let each = |mut part: Part| timed(&mut part.run).1 / part.units as f64;
+        let [alone, paired, row_block, aes_round, product] = parts::rates()?.map(each);
+
+        let n = set.lattice.n as f64;
+        let rate = if set.lattice.n == 640 { 168.0 } else { 136.0 };
+        // The blocks in S or E, and in a public key or ciphertext.
+        let (noise, message) = (16.0 * n / rate, self.0.public_key_len() as f64 / rate);
+        let a = match set.expansion {
+            Expansion::Aes => n * n * aes_round, // Eight entries a block, and eight rounds.
+            Expansion::Shake => n * (2.0 * n / 168.0).ceil() * row_block,
+        };
+        // One noise chain runs beside a hash. Encapsulation must first hash the public key alone.
+        let step = a
+            + 8.0 * n * n * product
+            + (2.0 * noise - message) * alone
+            + message * paired.min(2.0 * alone);
+        Ok([step, step + message * alone, step])
+    }
+}
