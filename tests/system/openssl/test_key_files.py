@@ -98,4 +98,4 @@ def test_botans_identifier_for_an_iso_set(openssl, tmp_path):
     public.write_bytes(b"\x30\x82" + len(body).to_bytes(2, "big") + body)
     for source in [["-in", key], ["-pubin", "-in", public]]:
         pkey = [openssl.command, "pkey", "-inform", "DER", *source, "-pubout"]
-        assert run(*under(), *pkey) == expected
+        assert run(*pkey) == expected

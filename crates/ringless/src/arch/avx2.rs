@@ -17,13 +17,6 @@ impl<const VAES: bool> Avx2<VAES> {
         (has_avx2::get() && (!VAES || has_vaes::get())).then_some(Self(()))
     }
 
-    /// Word by word, modulo 2¹⁶.
-    #[inline(always)]
-    pub(crate) fn mul(self, a: __m256i, b: __m256i) -> __m256i {
-        // SAFETY: the token proves AVX2.
-        unsafe { _mm256_mullo_epi16(a, b) }
-    }
-
     /// Returns `vector`, but keeps the compiler from moving or regrouping the work that made it.
     /// Left alone, it turns chains of additions into trees, and spills the accumulators.
     #[inline(always)]
@@ -86,6 +79,10 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
         fn add_blocks(self, a: __m256i) -> [u16; 8] {
             let [low, high] = cast(a);
             cast(_mm_add_epi16(low, high))
+        }
+
+        fn mul(self, a: __m256i, b: __m256i) -> __m256i {
+            _mm256_mullo_epi16(a, b)
         }
 
         fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] {

@@ -87,6 +87,10 @@ impl Simd for Avx512 {
             cast(_mm_add_epi16(low, high))
         }
 
+        fn mul(self, a: __m512i, b: __m512i) -> __m512i {
+            _mm512_mullo_epi16(a, b)
+        }
+
         fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
             [_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b)]
         }

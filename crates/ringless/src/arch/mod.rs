@@ -46,6 +46,8 @@ pub(crate) trait Simd: Lanes {
 
     fn splat_pair(self, pair: &[u16; 2]) -> Self::Words;
     fn add(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    /// Word by word, modulo 2¹⁶.
+    fn mul(self, a: Self::Words, b: Self::Words) -> Self::Words;
     /// Adds the blocks together, word by word.
     fn add_blocks(self, a: Self::Words) -> [u16; 8];
     /// Interleaves the low halves, and the high halves, of each block of `a` and `b`.

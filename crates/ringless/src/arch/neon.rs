@@ -78,6 +78,10 @@ impl<const AES: bool, const SHA3: bool> Simd for Neon<AES, SHA3> {
             vaddq_u16(a, b)
         }
 
+        fn mul(self, a: uint16x8_t, b: uint16x8_t) -> uint16x8_t {
+            vmulq_u16(a, b)
+        }
+
         fn zip(self, a: uint16x8_t, b: uint16x8_t) -> [uint16x8_t; 2] {
             [vzip1q_u16(a, b), vzip2q_u16(a, b)]
         }

@@ -65,14 +65,17 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
+ fn mul(self, a: [u16; 8], b: [u16; 8]) -> [u16; 8] { from_fn(|i| a[i].wrapping_mul(b[i])) }
+
+#[inline(always)]
+ fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
         from_fn(|half| from_fn(|i| [a, b][i % 2][4 * half + i / 2]))
     }
 
     /// A pair holds its sum as two addends.
     #[inline(always)]
     fn mul_add(self, sums: [u16; 8], a: [u16; 8], b: [u16; 8]) -> [u16; 8] {
-        self.add(sums, from_fn(|i| a[i].wrapping_mul(b[i])))
+        self.add(sums, self.mul(a, b))
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::matrix::{BAND, Matrix, ROW_ALIGNMENT};
-use super::source::{Panel, Tile, arrange};
+use super::source::Tile;
 use crate::aes_key::{self, Block};
 use crate::arch::{AesRounds, Backend, Simd, dispatch};
 use crate::secret::Wiped;
@@ -73,24 +73,27 @@ impl AesTables {
         keys
     }
 
+    /// Along a band, from its first column.
     #[inline(always)]
-    pub(super) fn fill<S: Simd, const ZIPPED: bool>(
-        &self,
-        cpu: S,
-        panel: &Panel,
-        tiles: &mut [Tile<S>],
-    ) {
+    pub(super) fn fill_band<S: Simd>(&self, cpu: S, band: usize, tiles: &mut [Tile<S>]) {
         let aes = cpu.aes().expect("the tables were made with it");
-        let bands = &self.row_terms().as_chunks::<BAND>().0[panel.bands.clone()];
-        let (columns, keys) = (&self.column_terms()[panel.vectors.clone()], self.late_keys(aes));
-        // One loop, whichever way the panel is long.
-        let (mut v, mut band) = (0, 0);
-        for tile in tiles {
-            *tile = arrange::<S, ZIPPED>(cpu, encrypt_tile(aes, &keys, &bands[band], columns[v]));
-            band += 1;
-            if band == bands.len() {
-                (v, band) = (v + 1, 0);
+        let (rows, keys) = (&self.row_terms().as_chunks().0[band], self.late_keys(aes));
+        for (tile, &column) in tiles.iter_mut().zip(self.column_terms()) {
+            *tile = encrypt_tile(aes, &keys, rows, column);
+        }
+    }
+
+    /// Down vector `v` from a band, with rows 2i and 2i + 1 of each tile zipped.
+    #[inline(always)]
+    pub(super) fn fill_strip<S: Simd>(&self, cpu: S, band: usize, v: usize, tiles: &mut [Tile<S>]) {
+        let aes = cpu.aes().expect("the tables were made with it");
+        let (column, keys) = (self.column_terms()[v], self.late_keys(aes));
+        for (out, rows) in tiles.iter_mut().zip(&self.row_terms().as_chunks().0[band..]) {
+            let mut tile = encrypt_tile(aes, &keys, rows, column);
+            for pair in tile.as_chunks_mut::<2>().0 {
+                *pair = cpu.zip(pair[0], pair[1]);
             }
+            *out = tile;
         }
     }
 }

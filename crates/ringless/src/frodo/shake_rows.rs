@@ -1,6 +1,6 @@
 //! A from SHAKE128: row i is the output for `le16(i) ‖ seed`, with one row to each Keccak state.
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::matrix::{BAND, ROW_ALIGNMENT};
 use super::source::Tile;
@@ -62,15 +62,15 @@ impl ShakeRows {
         }
     }
 
-    /// Vector `v` of each row of the band last squeezed.
+    /// Writes the band last squeezed.
     #[inline(always)]
-    pub(super) fn tile<S: Simd>(&self, cpu: S, v: usize) -> Tile<S> {
+    pub(super) fn untangle<S: Simd>(&self, cpu: S, tiles: &mut [Tile<S>]) {
         let (output, lanes) = (cast_slice::<_, S::Lane>(&self.output), S::WORDS / 4);
-        let mut tile = [S::Words::zeroed(); BAND];
         for group in 0..BAND / S::STATES {
-            let tangled = &output[group * self.stride + v * lanes..][..lanes];
-            cpu.untangle(tangled, &mut tile[group * S::STATES..]);
+            let tangled = &output[group * self.stride..][..tiles.len() * lanes];
+            for (v, tile) in tiles.iter_mut().enumerate() {
+                cpu.untangle(&tangled[v * lanes..][..lanes], &mut tile[group * S::STATES..]);
+            }
         }
-        tile
     }
 }
