@@ -34,8 +34,11 @@ fn check(status: c_int) -> Result<()> {
 
 impl C {
     pub fn new(kem: Kem) -> Result<Self> {
-        let (c, name, mut algorithm) =
-            (Library::load(&built("libringless_c.so")?)?, CString::new(kem.to_string())?, null_mut());
+        let (c, name, mut algorithm) = (
+            Library::load(&built("libringless_c.so")?)?,
+            CString::new(kem.to_string())?,
+            null_mut(),
+        );
         // SAFETY: the name ends with a NUL.
         check(unsafe { (c.ringless_algorithm_find)(name.as_ptr(), &mut algorithm) })?;
         Ok(Self { c, algorithm, kem })

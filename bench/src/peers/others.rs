@@ -156,7 +156,15 @@ impl Contender for Sidh {
     }
 
     fn encapsulate(&self, public_key: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
-        let (public, secret) = isogeny::generate_bob_keypair(&mut rand::rngs::OsRng);
+        // The crate's own generator for Bob writes eight bytes to a `u32`, and can crash. A secret is
+        // three times a number below 3²³⁸, as any of 47 bytes is.
+        let (mut scalar, mut carry) = ([0; 48], 0);
+        for (byte, digit) in scalar.iter_mut().zip(random::<47>()?.into_iter().chain([0])) {
+            carry = (carry >> 8) + 3 * u16::from(digit);
+            *byte = carry as u8;
+        }
+        let secret = isogeny::SIDHSecretKeyBob { scalar };
+        let public = secret.public_key();
         let shared = secret.shared_secret(&isogeny::SIDHPublicKeyAlice::from_bytes(public_key));
         Ok((shared.into(), public.to_bytes().into()))
     }

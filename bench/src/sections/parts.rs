@@ -31,7 +31,9 @@ pub fn papers(each: Duration) -> Result<Vec<Value>> {
 /// were each run back to back at its peak rate, and nothing else done.
 pub fn limits(each: Duration) -> Result<Vec<Value>> {
     let row = |algorithm| {
-        let times = race(&[&Ringless(algorithm), &Limit(algorithm)], each)?;
+        // The first exchange only refills the caches that measuring the rates has emptied.
+        let times =
+            &race(&[&Ringless(algorithm), &Ringless(algorithm), &Limit(algorithm)], each)?[1..];
         let ratios = [0, 1, 2].map(|step| times[0].steps[step] / times[1].steps[step]);
         Ok(
             json!({ "algorithm": algorithm.name(), "limit_steps_us": times[1].steps, "over_limit": ratios }),

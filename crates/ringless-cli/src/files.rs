@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -15,6 +16,21 @@ const MAX_LEN: usize = ringless::keyfile::MAX_LEN;
 
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Whether standard output is this file, under whatever name.
+pub(crate) fn is_standard_output(path: &Path) -> bool {
+    identity(path).is_some_and(|file| Some(file) == identity(Path::new("-")))
+}
+
+/// The device and inode of an output that exists.
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    let found = if is_standard_stream(path) {
+        unbuffered(io::stdout()).and_then(|it| it.metadata())
+    } else {
+        path.metadata()
+    };
+    found.ok().map(|found| (found.dev(), found.ino()))
 }
 
 /// Reads a file of at most 1 MiB, leaving no copy that is not wiped.
@@ -83,14 +99,15 @@ impl Output {
     }
 
     pub(crate) fn check_apart_from(&self, other: &Self) -> Result<()> {
+        let ours = identity(&self.path);
         ensure!(
-            self.path != other.path,
+            self.path != other.path && (ours.is_none() || ours != identity(&other.path)),
             Usage(format!("two outputs would both go to {}", self.path.display()))
         );
         Ok(())
     }
 
-    /// Not even `--force` replaces the key that is being read.
+    /// Not even `--force` replaces a file that is being read.
     pub(crate) fn check_spares(&self, input: &Path) -> Result<()> {
         let same =
             self.staged.is_some() && input.canonicalize().is_ok_and(|input| input == self.path);
@@ -130,8 +147,7 @@ fn resolve(path: &Path) -> Result<PathBuf> {
 
 fn temporary_beside(path: &Path, access: Access) -> Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match access {
+    builder.permissions(fs::Permissions::from_mode(match access {
         Access::Owner => 0o600,
         Access::Everyone => 0o666,
     }));
@@ -139,12 +155,6 @@ fn temporary_beside(path: &Path, access: Access) -> Result<NamedTempFile> {
 }
 
 /// The standard library's buffers for these streams are never wiped.
-#[cfg(unix)]
 fn unbuffered(stream: impl std::os::fd::AsFd) -> io::Result<File> {
     Ok(stream.as_fd().try_clone_to_owned()?.into())
-}
-
-#[cfg(windows)]
-fn unbuffered(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> {
-    Ok(stream.as_handle().try_clone_to_owned()?.into())
 }

@@ -108,9 +108,9 @@ enum Format {
 pub(crate) fn keygen(
     KeygenArgs { algorithm, out, public, seed, writing }: KeygenArgs,
 ) -> Result<()> {
-    let key = match seed {
+    let key = match &seed {
         Some(path) => {
-            PrivateKey::from_seed(algorithm, &files::read(&path)?).with_context(|| named(&path))?
+            PrivateKey::from_seed(algorithm, &files::read(path)?).with_context(|| named(path))?
         }
         None => PrivateKey::generate(algorithm)?,
     };
@@ -124,6 +124,9 @@ pub(crate) fn keygen(
     let public =
         public.map(|path| Output::create(&path, Access::Everyone, writing.force)).transpose()?;
     public.iter().try_for_each(|public| out.check_apart_from(public))?;
+    for output in public.iter().chain([&out]) {
+        seed.iter().try_for_each(|seed| output.check_spares(seed))?;
+    }
     out.write(private_bytes.as_bytes())?;
     public.map_or(Ok(()), |public| public.write(&public_bytes))
 }
@@ -153,7 +156,7 @@ pub(crate) fn decaps(DecapsArgs { key, ciphertext, naming, secret }: DecapsArgs)
         .decapsulate(&files::read(&ciphertext)?)
         .with_context(|| named(&ciphertext))?;
     let secret = secret.create()?;
-    secret.check_spares(&key)?;
+    [key, ciphertext].iter().try_for_each(|input| secret.check_spares(input))?;
     secret.write(hex_line(&shared).as_bytes())
 }
 

@@ -187,6 +187,36 @@ def test_the_configuration_outlives_the_command_and_needs_no_home(tmp_path):
     assert Path(file).parent == tmp_path and "p384_frodo976aes" in run(*DOCTOR, OPENSSL_CONF=file)
 
 
+def test_the_configuration_is_as_readable_as_the_users_own(tmp_path):
+    """Otherwise a program that changes user would fall back to the classical curves."""
+    tmp_path.chmod(0o700)
+    closed_home = {"HOME": tmp_path, "XDG_STATE_HOME": "", "TMPDIR": "/tmp"}
+    show = [*under(), "printenv", "OPENSSL_CONF"]
+    [file] = {Path(run(*show, **closed_home).strip()) for _ in range(2)}
+    assert file.parent == Path("/tmp") and file.stat().st_mode & 0o777 == 0o644
+    (private := tmp_path / "private.cnf").write_text("secret = 1\n")
+    file = Path(run(*show, OPENSSL_CONF=private, **closed_home).strip())
+    assert file.is_relative_to(tmp_path) and file.stat().st_mode & 0o777 == 0o600
+
+
+def test_config_does_not_pass_for_the_settings_that_it_overwrites(tmp_path):
+    again = ["sh", "-c", '"$0" config openssl > "$OPENSSL_CONF"', under()[0]]
+    assert "emptied" in fails(*again, OPENSSL_CONF=tmp_path / "openssl.cnf")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[a]\ncurves = p384_frodo976aes\n[b]\n",
+        "curves = X25519:p384_frodo976aes\n[a]\n",
+        "curves = p384_frodo976aes\n[a]\ncurves = X25519\n",
+    ],
+)
+def test_refuses_stunnel_if_any_service_is_classical(text, tmp_path):
+    (tmp_path / "stunnel.conf").write_text(text)
+    assert "every service" in refused(*under(), "stunnel4", tmp_path / "stunnel.conf")
+
+
 def test_never_runs_without_the_groups(tmp_path):
     echo = ["echo", "ran"]
     (junk := tmp_path / "junk.so").write_text("[not a module, nor a configuration")

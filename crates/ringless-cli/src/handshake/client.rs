@@ -3,11 +3,14 @@
 use std::fmt;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use rustls::client::ResolvesClientCert;
 use rustls::crypto::CryptoProvider;
+use rustls::sign::CertifiedKey;
 use rustls::{AlertDescription, CertificateError, ClientConfig, ClientConnection, Error};
 
 use super::{report::Report, target::Target, trust::Trust};
@@ -69,12 +72,13 @@ impl Client {
         socket: &mut Timed,
         data: &[u8],
     ) -> io::Result<Report> {
+        let asked = Arc::<NoCertificate>::default();
         let config = ClientConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
             .dangerous() // Only in name: see `Trust`.
             .with_custom_certificate_verifier(self.trust.clone())
-            .with_no_client_auth();
+            .with_client_cert_resolver(asked.clone());
         let start = Instant::now();
         let mut connection = ClientConnection::new(config.into(), self.target.name.clone())
             .map_err(io::Error::other)?;
@@ -86,8 +90,9 @@ impl Client {
                 return Err(ErrorKind::TimedOut.into());
             }
         }
-        let report =
+        let mut report =
             Report::new(&self.target, &connection, [sent, received, data.len()], start.elapsed());
+        report.client_certificate_requested = asked.0.load(Ordering::Relaxed);
         if !data.is_empty() {
             let (mut stream, mut echo) =
                 (rustls::Stream::new(&mut connection, socket), vec![0; data.len()]);
@@ -159,9 +164,9 @@ fn certificate_advice(cause: &CertificateError) -> String {
         NotValidYet | NotValidYetContext { .. } => {
             "its time has not begun\nCheck this machine's clock.".into()
         }
-        _ => format!(
-            "it is not signed by an authority that is trusted ({cause})\n\
-             Pass --ca FILE with the authority's certificate or, if it is self-signed, the server's own."
+        _ => String::from(
+            "it is not signed by an authority that is trusted\n\
+             Pass --ca FILE with the authority's certificate or, if it is self-signed, the server's own.",
         ),
     }
 }
@@ -174,6 +179,21 @@ impl fmt::Display for Failure {
 }
 
 impl std::error::Error for Failure {}
+
+/// Notes whether the server asked for a certificate. In TLS 1.3 it would refuse us only later.
+#[derive(Debug, Default)]
+struct NoCertificate(AtomicBool);
+
+impl ResolvesClientCert for NoCertificate {
+    fn resolve(&self, _: &[&[u8]], _: &[rustls::SignatureScheme]) -> Option<Arc<CertifiedKey>> {
+        self.0.store(true, Ordering::Relaxed);
+        None
+    }
+
+    fn has_certs(&self) -> bool {
+        false
+    }
+}
 
 /// A socket with one deadline for everything, which a trickle of bytes cannot put off.
 struct Timed {

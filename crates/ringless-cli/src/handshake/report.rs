@@ -23,6 +23,7 @@ pub(super) struct Report {
     bytes_received: usize,
     handshake_ms: f64,
     echoed_bytes: usize,
+    pub(super) client_certificate_requested: bool,
 }
 
 #[derive(Serialize)]
@@ -56,6 +57,7 @@ impl Report {
             bytes_received,
             handshake_ms: time.as_micros() as f64 / 1000.0,
             echoed_bytes,
+            client_certificate_requested: false,
         }
     }
 
@@ -75,6 +77,9 @@ impl Report {
         );
         if self.echoed_bytes > 0 {
             text += &format!("Data:         {} bytes sent and echoed\n", self.echoed_bytes);
+        }
+        if self.client_certificate_requested {
+            text += "Note:         the server asked for a client certificate; with none, it may refuse requests\n";
         }
         print(text)
     }

@@ -74,6 +74,12 @@ fn for_openssl(args: Args) -> Result<()> {
         args.cert.is_none() && args.client_ca.is_none() && args.site.is_none(),
         Usage("--cert, --client-ca and --site are for a server, not for openssl".into())
     );
+    ensure!(
+        !std::env::var_os("OPENSSL_CONF")
+            .is_some_and(|file| files::is_standard_output(file.as_ref())),
+        "the shell has just emptied the file that OPENSSL_CONF names, to write to it; \
+         run this again with that variable unset, or naming your own settings"
+    );
     let library = library(args.program, &[])?;
     let (settings, module) = (Settings::read(&library)?, module::find(Some(&library))?);
     let mut text = policy::comment(&args.groups, library.version);
@@ -108,6 +114,15 @@ fn for_server(args: Args, server: &'static Server) -> Result<()> {
     };
     let text = policy::comment(&args.groups, version) + &tls.write(site.as_ref())?;
     let Some(site) = site else { return print(text) };
+    for given in tls
+        .identity
+        .iter()
+        .filter(|_| !needs_certificate)
+        .flat_map(|it| [&it.cert, &it.key])
+        .chain(&tls.client_ca)
+    {
+        ensure!(given.exists(), "there is no file {}", given.display());
+    }
     let file = site.create(server.file_name, &text, needs_certificate, args.force)?;
     print(format!("{}\n", quote::as_text(&file)?))
 }

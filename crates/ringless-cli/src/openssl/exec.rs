@@ -1,18 +1,17 @@
 //! `exec`: a program, with the provider loaded and the groups in force.
 
+use std::env;
 use std::ffi::OsString;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
-use std::path::{self, Path, PathBuf};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::library::Library;
 use super::settings::Settings;
-use super::{diagnosis, module, overlay, policy, probe, program};
-use crate::files::{self, Access, Output};
+use super::{diagnosis, module, overlay, policy, probe, program, store::store};
+use crate::files;
 use crate::groups::GroupArgs;
 
 #[derive(clap::Args)]
@@ -29,7 +28,8 @@ pub(crate) fn run(Args { groups, command }: Args) -> Result<()> {
     let path = program::find(name)?;
     enforce(&path, arguments, &groups)
         .with_context(|| format!("did not run {}", name.display()))?;
-    become_program(Command::new(&path).args(arguments), name)
+    // The process ID, the signals and the exit status are then the program's own.
+    Err(Command::new(&path).args(arguments).arg0(name).exec())
         .with_context(|| format!("cannot run {}", path.display()))
 }
 
@@ -44,7 +44,7 @@ fn enforce(program: &Path, arguments: &[OsString], groups: &GroupArgs) -> Result
     text.extend(b"\n\n");
     text.extend(policy::comment(groups, library.version).bytes());
     text.extend(overlay::write(&settings, &module, groups, library.version)?.bytes());
-    let file = store(&text)?;
+    let file = store(&text, settings.file.as_deref())?;
     // SAFETY: this process has one thread.
     #[allow(unsafe_code)]
     unsafe {
@@ -72,52 +72,35 @@ fn check_stunnel(program: &Path, arguments: &[OsString], groups: &GroupArgs) -> 
         return Ok(());
     }
     let text = if file.is_file() { files::read_text(file)? } else { String::new() };
-    let lists = text.lines().filter_map(|line| line.split_once('='));
-    let mut lists = lists.filter(|(name, _)| name.trim().eq_ignore_ascii_case("curves"));
+    // The lists of the global part, then of each service. A service with none inherits.
+    let mut sections = vec![Vec::new()];
+    for line in text.lines().map(str::trim) {
+        match (line.split_once('='), sections.last_mut()) {
+            _ if line.starts_with('[') => sections.push(Vec::new()),
+            (Some((name, list)), Some(lists)) if name.trim().eq_ignore_ascii_case("curves") => {
+                lists.push(list)
+            }
+            _ => {}
+        }
+    }
+    let is_ours = |name: &str| groups.groups().iter().any(|group| group.name() == name);
+    let is_allowed = |name: &str| {
+        is_ours(name)
+            || groups.allow_classical
+            || groups.allows_ml_kem() && name == "X25519MLKEM768"
+    };
+    let is_sound = |list: &&str| {
+        let mut names =
+            list.split([':', '/']).map(|name| name.trim().trim_start_matches(['*', '?']));
+        names.clone().any(is_ours) && names.all(is_allowed)
+    };
+    let each_has_its_own =
+        sections.len() > 1 && sections[1..].iter().all(|lists| !lists.is_empty());
     ensure!(
-        lists.any(|(_, list)| groups.groups().iter().any(|group| list.contains(group.name()))),
-        "stunnel takes its groups only from `curves`, and {} sets none of ours there; \
-         add the lines that `ringless config stunnel` prints",
+        (each_has_its_own || !sections[0].is_empty()) && sections.concat().iter().all(is_sound),
+        "stunnel takes its groups only from `curves`, and {} does not hold every service to the \
+         groups allowed; use the lines that `ringless config stunnel` prints",
         file.display()
     );
     Ok(())
-}
-
-/// The file must outlive this process, since daemons and their children read it later and take a
-/// missing file for an empty one. Naming it by its content keeps the files few.
-fn store(text: &[u8]) -> Result<PathBuf> {
-    let in_state_directory = || {
-        let named = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-        let state = named.or_else(|| Some(env::home_dir()?.join(".local/state")));
-        let directory = path::absolute(state.context("no home")?.join("ringless"))?;
-        let mut hash = DefaultHasher::new();
-        text.hash(&mut hash);
-        let file = directory.join(format!("openssl-{:016x}.cnf", hash.finish()));
-        if !fs::read(&file).is_ok_and(|stored| stored == text) {
-            fs::create_dir_all(directory)?;
-            Output::create(&file, Access::Owner, true)?.write(text)?;
-        }
-        anyhow::Ok(file)
-    };
-    // Service accounts and containers often have no home that can be written.
-    let in_temporary_directory = |_| {
-        let mut file = tempfile::Builder::new().prefix("ringless-").suffix(".cnf").tempfile()?;
-        file.write_all(text)?;
-        anyhow::Ok(file.keep()?.1)
-    };
-    in_state_directory()
-        .or_else(in_temporary_directory)
-        .context("cannot store the configuration; set XDG_STATE_HOME to a writable directory")
-}
-
-/// The process ID, the signals and the exit status are then the program's own.
-#[cfg(unix)]
-fn become_program(command: &mut Command, name: &OsString) -> Result<()> {
-    use std::os::unix::process::CommandExt;
-    Err(command.arg0(name).exec().into())
-}
-
-#[cfg(not(unix))]
-fn become_program(_: &mut Command, _: &OsString) -> Result<()> {
-    bail!("`ringless exec` needs Unix")
 }

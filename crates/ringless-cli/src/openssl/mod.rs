@@ -16,6 +16,7 @@ mod quote;
 mod servers;
 mod settings;
 mod site;
+mod store;
 
 pub(crate) use config::{Args as ConfigArgs, run as config};
 pub(crate) use doctor::{Args as DoctorArgs, run as doctor};

@@ -30,6 +30,10 @@ fn streams_seeds_and_the_public_key_of_a_private_one() {
     let ciphertext = shell.piped("encaps - --out - --secret secret", &shell.read("pub")).stdout;
     assert_eq!(shell.piped("decaps key -", &ciphertext).stdout, shell.read("secret"));
     shell.fails("encaps pub --out -", 2, &["--secret"]);
+    shell.fails("encaps pub --out /dev/stdout", 2, &["--secret"]);
+    shell.fails("keygen --seed seed --out new --pub seed --force", 2, &["overwrite the input"]);
+    shell.write("ct", ciphertext);
+    shell.fails("decaps key ct --secret ct --force", 2, &["overwrite the input"]);
     shell.fails("decaps - -", 2, &["standard input"]);
 }
 
@@ -67,7 +71,6 @@ fn nothing_is_overwritten_or_left_half_done() {
     assert_eq!(shell.path("").read_dir().unwrap().count(), 2);
     shell.ok("keygen --out pub --force");
     assert!(shell.read("pub").starts_with(b"-----BEGIN PRIVATE KEY-----\n"));
-    #[cfg(unix)]
     for name in ["key", "pub"] {
         use std::os::unix::fs::PermissionsExt;
         assert_eq!(shell.path(name).metadata().unwrap().permissions().mode() & 0o777, 0o600);

@@ -65,10 +65,12 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
- fn mul(self, a: [u16; 8], b: [u16; 8]) -> [u16; 8] { from_fn(|i| a[i].wrapping_mul(b[i])) }
+    fn mul(self, a: [u16; 8], b: [u16; 8]) -> [u16; 8] {
+        from_fn(|i| a[i].wrapping_mul(b[i]))
+    }
 
-#[inline(always)]
- fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
+    #[inline(always)]
+    fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
         from_fn(|half| from_fn(|i| [a, b][i % 2][4 * half + i / 2]))
     }
 

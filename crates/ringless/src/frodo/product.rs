@@ -81,7 +81,13 @@ fn dot_band<S: Simd>(cpu: S, band: Band<'_>, s: &Matrix, out: &mut [u16], stride
 
 /// Two rows of the band by `K` rows of `s` at a time.
 #[inline(always)]
-fn dot_pairs<S: Simd, const K: usize>(cpu: S, band: Band<'_>, s: &Matrix, out: &mut [u16], stride: usize) {
+fn dot_pairs<S: Simd, const K: usize>(
+    cpu: S,
+    band: Band<'_>,
+    s: &Matrix,
+    out: &mut [u16],
+    stride: usize,
+) {
     let width = s.columns.div_ceil(S::WORDS);
     for first in (0..s.rows.div_ceil(K)).map(|group| group * K) {
         let s = s.window::<S::Words, K>(first, 0, width);
@@ -89,11 +95,21 @@ fn dot_pairs<S: Simd, const K: usize>(cpu: S, band: Band<'_>, s: &Matrix, out: &
             let sums = match band {
                 Band::Tiles(words) => {
                     let tiles = &tiles(cpu, words)[..width];
-                    dot(cpu, &s, #[inline(always)] |v| [tiles[v][i], tiles[v][i + 1]])
+                    dot(
+                        cpu,
+                        &s,
+                        #[inline(always)]
+                        |v| [tiles[v][i], tiles[v][i + 1]],
+                    )
                 }
                 Band::Rows(matrix, from) => {
                     let rows = matrix.window::<_, 2>(from + i, 0, width);
-                    dot(cpu, &s, #[inline(always)] |v| [rows[0][v], rows[1][v]])
+                    dot(
+                        cpu,
+                        &s,
+                        #[inline(always)]
+                        |v| [rows[0][v], rows[1][v]],
+                    )
                 }
             };
             for k in (0..K / 4).map(|quad| 4 * quad) {
@@ -106,7 +122,11 @@ fn dot_pairs<S: Simd, const K: usize>(cpu: S, band: Band<'_>, s: &Matrix, out: &
 }
 
 #[inline(always)]
-fn dot<S: Simd, const K: usize>(cpu: S, s: &[&[S::Words]; K], pair: impl Fn(usize) -> [S::Words; 2]) -> [[S::Words; K]; 2] {
+fn dot<S: Simd, const K: usize>(
+    cpu: S,
+    s: &[&[S::Words]; K],
+    pair: impl Fn(usize) -> [S::Words; 2],
+) -> [[S::Words; K]; 2] {
     let mut sums = [[S::Words::zeroed(); K]; 2];
     for v in 0..s[0].len() {
         let pair = pair(v);
@@ -167,7 +187,13 @@ fn add_band<S: Simd>(cpu: S, s: &Matrix, first: usize, band: Band<'_>, product: 
 }
 
 #[inline(always)]
-fn add_tile<S: Simd>(cpu: S, tile: Tile<S>, weights: &[Tile<S>; BAND], out: &mut [&mut [S::Words]; BAND], v: usize) {
+fn add_tile<S: Simd>(
+    cpu: S,
+    tile: Tile<S>,
+    weights: &[Tile<S>; BAND],
+    out: &mut [&mut [S::Words]; BAND],
+    v: usize,
+) {
     unroll!(K in [0 1 2 3 4 5 6 7] {
         let mut sum = out[K][v];
         for i in 0..BAND {
@@ -197,7 +223,13 @@ fn add_strips<S: Simd>(cpu: S, s: &Matrix, a: &AesTables, product: &mut Matrix) 
 
 /// `K` rows of the product at a time, walking down the zipped strip two rows a step.
 #[inline(always)]
-fn add_strip<S: Simd, const K: usize>(cpu: S, s: &Matrix, [band, v]: [usize; 2], strip: &[Tile<S>], product: &mut Matrix) {
+fn add_strip<S: Simd, const K: usize>(
+    cpu: S,
+    s: &Matrix,
+    [band, v]: [usize; 2],
+    strip: &[Tile<S>],
+    product: &mut Matrix,
+) {
     for first in (0..s.rows.div_ceil(K)).map(|group| group * K) {
         let s = s.window::<[[u16; 2]; BAND / 2], K>(first, band, strip.len());
         let mut sums = [[S::Words::zeroed(); 2]; K];

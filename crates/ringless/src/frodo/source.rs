@@ -43,7 +43,12 @@ pub(super) enum Band<'a> {
 
 impl<'a> Source<'a> {
     /// Gen(seed), n×n, where n is a multiple of 8.
-    pub(crate) fn generated(backend: Backend, expansion: Expansion, seed: &[u8; 16], n: usize) -> Self {
+    pub(crate) fn generated(
+        backend: Backend,
+        expansion: Expansion,
+        seed: &[u8; 16],
+        n: usize,
+    ) -> Self {
         let kind = match expansion {
             Expansion::Aes => match AesTables::new(backend, seed, n) {
                 Some(tables) => Kind::AesTables(tables),
@@ -62,8 +67,11 @@ impl<'a> Source<'a> {
     pub(crate) fn expand(self, backend: Backend) -> Matrix {
         let mut matrix = Matrix::public(self.rows, self.columns);
         self.for_each_band(backend, &mut |first, band| match band {
-            Band::Tiles(words) => dispatch!(backend, |cpu| store_tiles(cpu, words, first, &mut matrix)),
-            Band::Rows(rows, from) => (0..BAND).for_each(|i| matrix.row_mut(first + i).copy_from_slice(rows.row(from + i))),
+            Band::Tiles(words) => {
+                dispatch!(backend, |cpu| store_tiles(cpu, words, first, &mut matrix))
+            }
+            Band::Rows(rows, from) => (0..BAND)
+                .for_each(|i| matrix.row_mut(first + i).copy_from_slice(rows.row(from + i))),
         });
         matrix
     }
@@ -77,14 +85,22 @@ impl<'a> Source<'a> {
     }
 
     /// Gives each band, with the number of its first row.
-    pub(super) fn for_each_band(mut self, backend: Backend, consume: &mut dyn FnMut(usize, Band<'_>)) {
+    pub(super) fn for_each_band(
+        mut self,
+        backend: Backend,
+        consume: &mut dyn FnMut(usize, Band<'_>),
+    ) {
         let in_tiles = matches!(self.kind, Kind::AesTables(_) | Kind::Shake(_));
         let words = dispatch!(backend, |cpu| band_words(cpu, self.columns));
         let mut buffer = Wiped::public(if in_tiles { words } else { 0 });
         for band in 0..self.rows.div_ceil(BAND) {
             let rows = match &mut self.kind {
                 Kind::AesTables(tables) => {
-                    dispatch!(backend, |cpu| tables.fill_band(cpu, band, tiles_mut(cpu, &mut buffer)));
+                    dispatch!(backend, |cpu| tables.fill_band(
+                        cpu,
+                        band,
+                        tiles_mut(cpu, &mut buffer)
+                    ));
                     Band::Tiles(&buffer)
                 }
                 Kind::Shake(shake) => {
