@@ -14,7 +14,7 @@ from .tool import Row, ask
 
 PAGE, FOLDER = Path("docs/performance.md"), Path("docs/performance")
 RESULTS = FOLDER / "results.json"
-IN_RUST = ["peers", "limits", "schemes", "parts", "interfaces", "keys", "threads", "command"]
+IN_RUST = ["peers", "limits", "schemes", "parts", "keys", "threads", "command"]
 
 
 def machine() -> list[Row]:
@@ -46,6 +46,8 @@ def sections(milliseconds: int, rounds: int) -> dict[str, Callable[[], list[Row]
     forced = ["portable", "avx2"] if ask("backend") == "avx512" else ["portable"]
     return {
         **{name: partial(ask, "measure", name, milliseconds) for name in [*IN_RUST, "analysis"]},
+        # On one core, which Python's process then shares: two cores can differ by half.
+        "interfaces": partial(ask, "measure", "interfaces", milliseconds, within=["taskset", "1"]),
         **{backend: partial(peers_on, backend) for backend in forced},
         "nginx": partial(https.nginx_cost, rounds),
         "https": partial(https.table, rounds),

@@ -34,15 +34,17 @@ def running(name: str, key: str) -> Iterator[Server]:
                 yield server
             return
         groups = ["--allow-classical", "--group", ",".join(LATTICES)]
-        with serve(name, directory, groups, options, without_tickets) as server:
+        with serve(name, directory, groups, options, for_benchmark) as server:
             for size in PAGES:
                 (directory / "html" / str(size)).write_bytes(b"x" * size)
             yield server
 
 
-def without_tickets(config: str) -> str:
-    nginx = config.replace("access_log off;", "access_log off; ssl_session_tickets off;")
-    return nginx.replace("SSLProtocol ", "SSLSessionTickets off\nSSLProtocol ")
+def for_benchmark(config: str) -> str:
+    """No tickets, and the security level that admits BCNS alone."""
+    nginx = "ssl_session_tickets off; ssl_ciphers DEFAULT:@SECLEVEL=0; access_log off;"
+    apache = "SSLSessionTickets off\nSSLCipherSuite DEFAULT:@SECLEVEL=0\nSSLProtocol "
+    return config.replace("access_log off;", nginx).replace("SSLProtocol ", apache)
 
 
 def cpu_nanoseconds(server: Server) -> dict[Path, int]:

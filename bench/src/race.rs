@@ -37,6 +37,16 @@ impl<C: Contender + ?Sized> Runner for C {
     }
 }
 
+/// Times the second of two exchanges, so that whatever ran before does not matter.
+pub struct Warm<'a>(pub &'a dyn Runner);
+
+impl Runner for Warm<'_> {
+    fn exchange(&self) -> Result<[f64; 3]> {
+        self.0.exchange()?;
+        self.0.exchange()
+    }
+}
+
 /// Medians in µs.
 #[derive(Clone, Copy)]
 pub struct Times {

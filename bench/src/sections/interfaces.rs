@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::interfaces::{C, Evp, Hybrid, Python, Ringless, Rustls};
 use crate::peers::Ecdh;
-use crate::race::{Runner, check_agreement, median, race, timed};
+use crate::race::{Runner, Warm, check_agreement, median, race, timed};
 
 /// rustls and EVP are set against the group in Rust. C and Python are set against the same pairing
 /// outside TLS, where a hybrid also hashes its messages.
@@ -23,20 +23,29 @@ pub fn all(each: Duration) -> Result<Vec<Value>> {
         check_agreement(&in_tls, &evp)?;
         check_agreement(&outside, &c)?;
 
+        // A few percent drown in the machine's drift, so each turn gives its own ratio.
+        let over = |runner: &dyn Runner, parts: &[&dyn Runner]| {
+            let time = |runner: &dyn Runner| {
+                Warm(runner).exchange().map(|steps| steps.iter().sum::<f64>())
+            };
+            let (start, mut ratios) = (Instant::now(), Vec::new());
+            while ratios.is_empty() || start.elapsed() < each / 3 {
+                ratios.push(time(runner)? / parts.iter().copied().map(time).sum::<Result<f64>>()?);
+            }
+            anyhow::Ok(median(ratios))
+        };
         let (lattice, curve) = (Ringless(group.algorithm()), group.curve().map(Ecdh));
-        let mut runners: Vec<&dyn Runner> =
-            vec![&in_tls, &rustls, &evp, &outside, &c, &python, &lattice];
-        runners.extend(curve.iter().map(|curve| curve as &dyn Runner));
-        let times: Vec<f64> = race(&runners, each)?.iter().map(|times| times.exchange).collect();
+        let mut parts: Vec<&dyn Runner> = vec![&lattice];
+        parts.extend(curve.iter().map(|curve| curve as &dyn Runner));
         Ok(json!({
             "group": group.name(),
-            "exchange_us": times[0],
-            "over_parts": times[0] / times[6..].iter().sum::<f64>(),
-            "rustls": times[1] / times[0],
-            "evp": times[2] / times[0],
-            "outside_tls": times[3] / times[0],
-            "c": times[4] / times[3],
-            "python": times[5] / times[3],
+            "exchange_us": race(&[&in_tls], each / 10)?[0].exchange,
+            "over_parts": over(&in_tls, &parts)?,
+            "rustls": over(&rustls, &[&in_tls])?,
+            "evp": over(&evp, &[&in_tls])?,
+            "outside_tls": over(&outside, &[&in_tls])?,
+            "c": over(&c, &[&outside])?,
+            "python": over(&python, &[&outside])?,
         }))
     };
     Group::ALL.iter().zip(Kem::all()).map(row).collect()

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::frodokem_sets;
 use crate::interfaces::Ringless;
-use crate::race::{Runner, race, race_calls, timed};
+use crate::race::{Runner, Warm, race, race_calls, timed};
 
 /// NewHope's Table 2 and BCNS's Table 1: one use of each part.
 pub fn papers(each: Duration) -> Result<Vec<Value>> {
@@ -31,9 +31,7 @@ pub fn papers(each: Duration) -> Result<Vec<Value>> {
 /// were each run back to back at its peak rate, and nothing else done.
 pub fn limits(each: Duration) -> Result<Vec<Value>> {
     let row = |algorithm| {
-        // The first exchange only refills the caches that measuring the rates has emptied.
-        let times =
-            &race(&[&Ringless(algorithm), &Ringless(algorithm), &Limit(algorithm)], each)?[1..];
+        let times = race(&[&Warm(&Ringless(algorithm)), &Limit(algorithm)], each)?;
         let ratios = [0, 1, 2].map(|step| times[0].steps[step] / times[1].steps[step]);
         Ok(
             json!({ "algorithm": algorithm.name(), "limit_steps_us": times[1].steps, "over_limit": ratios }),

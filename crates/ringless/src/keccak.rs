@@ -16,6 +16,9 @@ pub(crate) type State<L> = [<L as Lanes>::Lane; 25];
 
 #[inline(always)]
 pub(crate) fn permute<L: Lanes>(cpu: L, state: &mut State<L>) {
+    // A lane in memory makes the compiler align the frame. Otherwise its spills straddle cache lines
+    // for some callers, and run a fifth slower.
+    core::hint::black_box(&mut cpu.splat(0));
     let mut other = *state;
     for [even, odd] in ROUND_CONSTANTS.as_chunks().0 {
         round(cpu, state, &mut other, *even);
