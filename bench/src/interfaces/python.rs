@@ -18,7 +18,9 @@ impl Python {
         command.args(["-c", include_str!("contender.py"), &kem.to_string()]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().context("no pipe")?);
-        Ok(Self(RefCell::new((child, answers))))
+        let python = Self(RefCell::new((child, answers)));
+        // Wait for it to start, which would otherwise take the core from the next timing.
+        python.exchange().map(|_| python)
     }
 
     /// The µs for each of so many threads to make so many exchanges.
