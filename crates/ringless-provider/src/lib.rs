@@ -2,7 +2,7 @@
 //! [`ringless_tls::Group::ALL`], and key files for FrodoKEM.
 //!
 //! It links no libcrypto, so one build serves every OpenSSL from 3.0. All its state is in the
-//! context that [`OSSL_provider_init`] returns, so it can be loaded any number of times.
+//! context that `OSSL_provider_init` returns, so it can be loaded any number of times.
 //!
 //! OpenSSL hands back the very pointers that it was given. The functions that it calls therefore
 //! take references and boxes, and only raw buffers need `unsafe`.
