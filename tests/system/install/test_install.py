@@ -86,6 +86,16 @@ def test_every_documented_route_has_a_test():
     assert routes == {"Make", "Debian package", "Cargo", "Python", "A wheel"}
 
 
+def test_the_crates_resolve_from_git(clone, env, tmp_path):
+    [manifest] = [block for block in pages.blocks("docs/rust.md") if block.language == "toml"]
+    (tmp_path / "Cargo.toml").write_text(
+        '[package]\nname = "user"\nedition = "2024"\n[lib]\npath = "lib.rs"\n'
+        + manifest.code.replace("URL", clone.as_uri())
+    )
+    tree = pages.run("cargo tree --depth 1 --format '{p} {f}'", tmp_path, env)
+    assert "ringless-tls v" in tree and "keyfile" in tree
+
+
 def test_make(clone, env, tmp_path):
     script = "".join(commands("Make")) + "cd\n" + exchange("docs/c.md")
     assert "FrodoKEM-976-AES agreed on 24 bytes" in pages.run(script, clone, env)

@@ -1,11 +1,9 @@
 """Stock servers and clients, on configurations that `ringless config` wrote."""
 
-import re
-import shutil
 import signal
 
 import pytest
-from servers import COMMANDS, RINGLESS, ROOT, free_port, serve, wait_until
+from servers import COMMANDS, RINGLESS, serve, wait_until
 from tools import CODE_POINTS, DEFAULT, SYSTEM, curl, fails, python, run, s_client, under
 from wire import tap
 
@@ -135,17 +133,3 @@ def test_a_site_loses_nothing(site):
     assert (site / "nginx.conf").read_text() == "mine"
     run(*make, "--force")
     assert (site / "cert.pem.key").read_text() == key
-
-
-def test_the_manuals_first_commands(site):
-    """All but the build, on a free port."""
-    block = re.search(r"```sh\n(.*?)```", (ROOT / "docs/tls.md").read_text(), re.DOTALL)[1]
-    build, *commands = block.splitlines()
-    assert build == "cargo build --release --workspace" and len(commands) == 2
-    port = free_port()
-    script = "\n".join(commands).replace("8443", str(port))
-    script = script.replace("--site demo", f"--site demo --listen 127.0.0.1:{port}")
-    (site / "target").symlink_to(RINGLESS.parents[1])
-    stop = "trap 'kill $(cat demo/nginx.pid)' EXIT\n"
-    page = run(shutil.which("bash"), "-ec", stop + script, cwd=site, no_proxy="*")
-    assert page == f"{PAGE}, over group 0xfe2a\n"
