@@ -43,10 +43,8 @@ impl Evp {
         let module =
             CString::new(built("libringless_provider.so")?.into_os_string().into_encoded_bytes())?;
         // SAFETY: the path ends with a NUL.
-        ensure!(
-            !unsafe { (c.OSSL_PROVIDER_load)(null_mut(), module.as_ptr()) }.is_null(),
-            "the provider did not load"
-        );
+        let provider = unsafe { (c.OSSL_PROVIDER_load)(null_mut(), module.as_ptr()) };
+        ensure!(!provider.is_null(), "the provider did not load");
         Ok(Self { c, name: CString::new(group.name())?, kem: group.kem() })
     }
 

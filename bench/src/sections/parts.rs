@@ -15,7 +15,15 @@ use crate::race::{Runner, Warm, race, race_calls, timed};
 pub fn papers(each: Duration) -> Result<Vec<Value>> {
     let row = |algorithm: Algorithm| {
         let mut parts = parts::of(algorithm)?;
-        let mut calls: Vec<_> = parts.iter_mut().map(|part| || Ok((part.run)())).collect();
+        let mut calls: Vec<_> = parts
+            .iter_mut()
+            .map(|part| {
+                || {
+                    (part.run)();
+                    Ok(())
+                }
+            })
+            .collect();
         let times =
             race_calls(&mut calls.iter_mut().map(|call| call as _).collect::<Vec<_>>(), each)?;
         let mut row = Map::from_iter([("algorithm".into(), algorithm.name().into())]);

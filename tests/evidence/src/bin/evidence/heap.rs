@@ -30,9 +30,15 @@ struct Observer;
 #[global_allocator]
 static OBSERVER: Observer = Observer;
 
+/// The library starts its arrays on a cache line. Blocks that do too look the same from run to run.
+fn aligned(layout: Layout) -> Layout {
+    layout.align_to(64).unwrap_or(layout)
+}
+
 // SAFETY: the system's allocator does the work.
 unsafe impl GlobalAlloc for Observer {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let layout = aligned(layout);
         PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         // SAFETY: the caller's promises. Zeroed, so that what is freed is the operation's own.
         unsafe {
@@ -51,6 +57,6 @@ unsafe impl GlobalAlloc for Observer {
             freed.extend((0..layout.size()).map(|i| unsafe { block.add(i).read_volatile() }));
         }
         // SAFETY: the caller's promises.
-        unsafe { System.dealloc(block, layout) }
+        unsafe { System.dealloc(block, aligned(layout)) }
     }
 }
