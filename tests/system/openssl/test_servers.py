@@ -133,3 +133,17 @@ def test_a_site_loses_nothing(site):
     assert (site / "nginx.conf").read_text() == "mine"
     run(*make, "--force")
     assert (site / "cert.pem.key").read_text() == key
+
+
+def test_a_site_needs_the_files_that_it_names(site):
+    config = [RINGLESS, "config", "nginx", "--site", site / "new"]
+    assert "there is no file" in fails(*config, "--cert", site / "missing.pem")
+    assert not (site / "new").exists()
+
+
+@pytest.mark.parametrize("asks", [False, True])
+def test_handshake_says_when_a_client_certificate_is_wanted(asks, site, identities):
+    options = ["--client-ca", identities["client"][0]] if asks else []
+    with serve("nginx", site, options=options) as server:
+        report = run(RINGLESS, "handshake", f"127.0.0.1:{server.port}", "--ca", server.cert)
+    assert ("client certificate" in report) == asks
