@@ -96,13 +96,11 @@ fn implements_tls(file: &Path) -> bool {
     fs::read(file).is_ok_and(|bytes| bytes.windows(LABEL.len()).any(|window| window == LABEL))
 }
 
-#[cfg(unix)]
 fn is_executable(path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     path.metadata().is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0)
 }
 
-#[cfg(unix)]
 fn gains_privileges(path: &Path) -> Result<bool> {
     use std::os::unix::fs::MetadataExt;
     Ok(path.metadata()?.mode() & 0o6000 != 0 || has_capabilities(path)?)
@@ -123,15 +121,5 @@ fn has_capabilities(path: &Path) -> Result<bool> {
 
 #[cfg(all(unix, not(target_os = "linux")))]
 fn has_capabilities(_: &Path) -> Result<bool> {
-    Ok(false)
-}
-
-#[cfg(not(unix))]
-fn is_executable(path: &Path) -> bool {
-    path.is_file()
-}
-
-#[cfg(not(unix))]
-fn gains_privileges(_: &Path) -> Result<bool> {
     Ok(false)
 }
