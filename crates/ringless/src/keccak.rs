@@ -16,9 +16,6 @@ pub(crate) type State<L> = [<L as Lanes>::Lane; 25];
 
 #[inline(always)]
 pub(crate) fn permute<L: Lanes>(cpu: L, state: &mut State<L>) {
-    // A lane in memory makes the compiler align the frame. Otherwise its spills straddle cache lines
-    // for some callers, and run a fifth slower.
-    core::hint::black_box(&mut cpu.splat(0));
     let mut other = *state;
     for [even, odd] in ROUND_CONSTANTS.as_chunks().0 {
         round(cpu, state, &mut other, *even);
@@ -31,10 +28,11 @@ fn round<L: Lanes>(cpu: L, a: &State<L>, out: &mut State<L>, constant: u64) {
     // θ
     let (mut parity, mut rotated) = ([a[0]; 5], [a[0]; 5]);
     unroll!(X in [0 1 2 3 4] {
-        parity[X] = cpu.xor3(a[X + 20], a[X + 15], cpu.xor3(a[X + 10], a[X + 5], a[X]));
+        parity[X] = cpu.xor3(a[X], a[X + 20], cpu.xor3(a[X + 15], a[X + 10], a[X + 5]));
         rotated[X] = cpu.rotate_left(parity[X], 1);
     });
-    unroll!(Y in [0 1 2 3 4] {
+    // In this order the compiler spills least.
+    unroll!(Y in [1 2 3 4 0] {
         // The rest of θ, then ρ and π, one plane of the output at a time.
         let mut b = [a[0]; 5];
         unroll!(X in [0 1 2 3 4] {

@@ -62,6 +62,7 @@ mod secret;
 mod sponge;
 #[cfg(test)]
 mod tests;
+mod transpose;
 
 pub use algorithm::{Algorithm, Scheme, Security};
 pub use arch::Backend;

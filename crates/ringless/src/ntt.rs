@@ -1,18 +1,19 @@
 //! The number-theoretic transform on Z_p\[X\]/(X¹⁰²⁴ + 1), for NewHope's prime and BCNS's two.
 //!
-//! It is in Stockham's form: natural order in and out, and every layer is the same plain loop over
-//! the two halves, which the compiler vectorises. Coefficients are signed and only loosely reduced.
+//! It is in Stockham's form, with natural order in and out. The coefficients are a square of 32×32, and
+//! every layer joins whole rows in a plain loop, which the compiler vectorises. Halfway the square is
+//! transposed. Coefficients are signed and only loosely reduced.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::arch::{Backend, dispatch};
+use crate::arch::{Backend, Simd, dispatch};
 use crate::secret::Wiped;
+use crate::transpose::transpose;
 
 pub(crate) const N: usize = 1024;
-/// Butterflies at a time. A layer with fewer twiddles repeats them to this length.
-const BATCH: usize = 32;
-/// Five short layers, then layers of 32 to 512 twiddles.
-const TWIDDLES: usize = 5 * BATCH + N - BATCH;
+const SIDE: usize = 32;
+
+type Row<T> = [T; SIDE];
 
 /// A signed word of R = 2¹⁶ or 2³² values.
 pub(crate) trait Word: Pod {
@@ -38,7 +39,13 @@ impl<T: Word> Prime<T> {
     /// a·b/R mod p, at most p/2 + |a·b|/R from zero.
     #[inline(always)]
     pub(crate) fn mul(self, a: T, b: T) -> T {
-        a.mul_high(b).sub(a.mul_low(b.mul_low(self.inverse)).mul_high(self.p))
+        self.mul_by(a, [b, b.mul_low(self.inverse)])
+    }
+
+    /// The same, given b and b/p mod R.
+    #[inline(always)]
+    fn mul_by(self, a: T, [b, quotient]: [T; 2]) -> T {
+        a.mul_high(b).sub(a.mul_low(quotient).mul_high(self.p))
     }
 
     /// a mod p, less than p from zero.
@@ -54,35 +61,40 @@ impl<T: Word> Prime<T> {
     }
 }
 
+/// The layer that joins transforms of m points has its factors from m, in Montgomery's form. Then the
+/// same over p, mod R.
+type Twiddles<T> = Aligned<[[T; N]; 2]>;
+
+/// So that no vector straddles two cache lines.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
 pub(crate) struct Ring<T> {
     pub(crate) prime: Prime<T>,
     /// Three layers can fill a 16-bit word. Ten never fill a 32-bit one.
     tight: bool,
-    forward: [T; TWIDDLES],
-    backward: [T; TWIDDLES],
+    forward: Twiddles<T>,
+    backward: Twiddles<T>,
     /// ψ⁻ʲ/N, which turns the cyclic backward transform into the negacyclic inverse.
     untwist: [T; N],
 }
 
 impl<T: Word> Ring<T> {
     /// Entry i becomes the value at ψ²ⁱ⁺¹. Input must be below p in size; the output is any word.
-    pub(crate) fn forward(&self, backend: Backend, poly: &mut [T]) {
+    pub(crate) fn forward(&self, backend: Backend, poly: &mut Wiped<T>) {
         self.transform(backend, &self.forward, poly);
     }
 
-    /// The inverse of [`forward`](Self::forward) on a·b/R, entry by entry, where `b` is below p
+    /// a ← the inverse of [`forward`](Self::forward) on a·b/R, entry by entry, where `b` is below p
     /// in size. So is the result.
-    pub(crate) fn product(&self, backend: Backend, a: &[T], b: &[T]) -> Wiped<T> {
-        let mut poly = Wiped::new(N);
-        poly.copy_from_slice(a);
-        self.multiply(backend, &mut poly, b);
-        self.transform(backend, &self.backward, &mut poly);
-        self.multiply(backend, &mut poly, &self.untwist);
-        poly
+    pub(crate) fn product(&self, backend: Backend, a: &mut Wiped<T>, b: &[T]) {
+        self.multiply(backend, a, b);
+        self.transform(backend, &self.backward, a);
+        self.multiply(backend, a, &self.untwist);
     }
 
     /// a ← a·b/R, entry by entry.
-    pub(crate) fn multiply(&self, backend: Backend, a: &mut [T], b: &[T]) {
+    fn multiply(&self, backend: Backend, a: &mut [T], b: &[T]) {
         let prime = self.prime;
         dispatch!(backend, |_| for (a, &b) in a.iter_mut().zip(b) {
             *a = prime.mul(*a, b);
@@ -90,7 +102,7 @@ impl<T: Word> Ring<T> {
     }
 
     /// Transforms a polynomial into the second factor of a product: scaled by R, and below p.
-    pub(crate) fn forward_scaled(&self, backend: Backend, poly: &mut [T]) {
+    pub(crate) fn forward_scaled(&self, backend: Backend, poly: &mut Wiped<T>) {
         self.forward(backend, poly);
         let prime = self.prime;
         dispatch!(backend, |_| for x in poly.iter_mut() {
@@ -98,36 +110,74 @@ impl<T: Word> Ring<T> {
         });
     }
 
-    /// Each layer joins transforms of m points, numbers k and k + N/2m, into one of 2m points.
-    fn transform(&self, backend: Backend, twiddles: &[T; TWIDDLES], poly: &mut [T]) {
-        let mut scratch = Wiped::new(N);
-        let (mut x, mut y) = (poly, &mut *scratch);
-        let mut twiddles = twiddles.as_chunks().0;
+    /// Each layer joins transforms of m points, numbers k and k + N/2m, into one of 2m points. Along a
+    /// row, k varies in the first five layers, and the point in the last five.
+    fn transform(&self, backend: Backend, Aligned(twiddles): &Twiddles<T>, poly: &mut Wiped<T>) {
+        let mut scratch = Aligned([T::zeroed(); N]); // Each operation wipes its stack.
+        let (mut x, mut y) = (&mut poly[..N], &mut scratch.0[..]);
         for layer in 0..N.ilog2() {
-            let (m, these) = (1 << layer, twiddles.split_off(..(1usize << layer).div_ceil(BATCH)));
-            let (prime, these) = (self.prime, these.expect("one table for each layer"));
-            // With p = 12289, sizes go from under 0.75p to 1.3p, 1.9p and 2.6p < 2¹⁵.
-            let reduce = self.tight && layer % 3 == 0;
-            // Short runs are left in two halves, and then riffled. The last layer ends in `poly`.
-            let halves = m < 2 * BATCH;
-            dispatch!(backend, |_| match reduce {
-                true => butterflies::<T, true>(prime, these, halves, x, y),
-                false => butterflies::<T, false>(prime, these, halves, x, y),
-            });
-            if !halves {
+            if 1 << layer == SIDE {
+                dispatch!(backend, |cpu| transpose_square(cpu, x, y));
                 (x, y) = (y, x);
-                continue;
             }
-            let (from, to) = (cast_slice(y), cast_slice_mut(x));
-            dispatch!(backend, |_| match m * size_of::<T>() {
-                2 => riffle::<u16>(from, to),
-                4 => riffle::<u32>(from, to),
-                8 => riffle::<u64>(from, to),
-                16 => riffle::<[u64; 2]>(from, to),
-                32 => riffle::<[u64; 4]>(from, to),
-                64 => riffle::<[u64; 8]>(from, to),
-                _ => riffle::<[u64; 16]>(from, to),
+            // With p = 12289, sizes go from under 0.75p to 1.3p, 1.9p and 2.6p < 2¹⁵.
+            let (prime, reduce) = (self.prime, self.tight && layer % 3 == 0);
+            dispatch!(backend, |_| match reduce {
+                true => join::<T, true>(prime, twiddles, 1 << layer, x, y),
+                false => join::<T, false>(prime, twiddles, 1 << layer, x, y),
             });
+            (x, y) = (y, x);
+        }
+        y.copy_from_slice(x); // Eleven passes end in `scratch`.
+    }
+}
+
+#[inline(always)]
+fn transpose_square<S: Simd, T: Word>(cpu: S, input: &[T], output: &mut [T]) {
+    if size_of::<T>() == 2 {
+        transpose(cpu, cast_slice(input), [SIDE, SIDE], cast_slice_mut(output), SIDE);
+    } else {
+        let (input, output) = (&input[..N], &mut output[..N]);
+        for i in 0..SIDE {
+            for j in 0..SIDE {
+                output[SIDE * i + j] = input[SIDE * j + i];
+            }
+        }
+    }
+}
+
+/// One layer.
+#[inline(always)]
+fn join<T: Word, const REDUCE: bool>(
+    prime: Prime<T>,
+    twiddles: &[[T; N]; 2],
+    m: usize,
+    input: &[T],
+    output: &mut [T],
+) {
+    const HALF: usize = SIDE / 2;
+    let (input, output) = (input[..N].as_chunks().0, output[..N].as_chunks_mut().0);
+    // No index wraps, but taking remainders spares the bounds checks.
+    if m < SIDE {
+        let gap = HALF >> m.ilog2();
+        for row in 0..HALF {
+            let (at, j) = (2 * row - (row & (gap - 1)), (m + (row >> gap.ilog2())) % SIDE);
+            let (pair, w) = (
+                [input[at % SIDE], input[(at + gap) % SIDE]],
+                [&[twiddles[0][j]; SIDE], &[twiddles[1][j]; SIDE]],
+            );
+            [output[row], output[row + HALF]] = butterflies::<T, REDUCE>(prime, pair, w);
+        }
+    } else {
+        let gap = m / SIDE;
+        for row in 0..HALF {
+            let (at, j) = (2 * row - (row & (gap - 1)), (gap + (row & (gap - 1))) % SIDE);
+            let (pair, w) = (
+                [input[row], input[row + HALF]],
+                [&twiddles[0].as_chunks().0[j], &twiddles[1].as_chunks().0[j]],
+            );
+            [output[at % SIDE], output[(at + gap) % SIDE]] =
+                butterflies::<T, REDUCE>(prime, pair, w);
         }
     }
 }
@@ -135,34 +185,15 @@ impl<T: Word> Ring<T> {
 #[inline(always)]
 fn butterflies<T: Word, const REDUCE: bool>(
     prime: Prime<T>,
-    twiddles: &[[T; BATCH]],
-    halves: bool,
-    input: &[T],
-    output: &mut [T],
-) {
-    let (input, output) = (input[..N].as_chunks::<BATCH>().0, output[..N].as_chunks_mut().0);
-    const HALF: usize = N / BATCH / 2;
-    for batch in 0..HALF {
-        let j = batch & (twiddles.len() - 1);
-        let (mut sums, mut differences, w) = (input[batch], input[batch + HALF], twiddles[j]);
-        for i in 0..BATCH {
-            let a = if REDUCE { prime.reduce(sums[i]) } else { sums[i] };
-            let t = prime.mul(differences[i], w[i]);
-            (sums[i], differences[i]) = (a.add(t), a.sub(t));
-        }
-        let (at, gap) = if halves { (batch, HALF) } else { (2 * batch - j, twiddles.len()) };
-        (output[at], output[at + gap]) = (sums, differences);
+    [mut x, mut y]: [Row<T>; 2],
+    w: [&Row<T>; 2],
+) -> [Row<T>; 2] {
+    for i in 0..SIDE {
+        let a = if REDUCE { prime.reduce(x[i]) } else { x[i] };
+        let t = prime.mul_by(y[i], [w[0][i], w[1][i]]);
+        (x[i], y[i]) = (a.add(t), a.sub(t));
     }
-}
-
-/// Riffles the two halves of `input` together, a `Run` at a time.
-#[inline(always)]
-fn riffle<Run: Pod>(input: &[u8], output: &mut [u8]) {
-    let (low, high) = input.split_at(input.len() / 2);
-    let runs = cast_slice::<_, Run>(low).iter().zip(cast_slice::<_, Run>(high));
-    for (pair, (&low, &high)) in cast_slice_mut::<_, [Run; 2]>(output).iter_mut().zip(runs) {
-        *pair = [low, high];
-    }
+    [x, y]
 }
 
 pub(crate) const fn power(mut base: i64, mut exponent: i64, p: i64) -> i64 {
@@ -212,19 +243,21 @@ macro_rules! word {
                 let mut ring = Self {
                     prime: Prime { p: p as $word, inverse, one, r_squared },
                     tight: 8 * p > <$word>::MAX as i64,
-                    forward: [0; TWIDDLES],
-                    backward: [0; TWIDDLES],
+                    forward: Aligned([[0; N]; 2]),
+                    backward: Aligned([[0; N]; 2]),
                     untwist: [0; N],
                 };
-                let (mut m, mut j, mut at) = (1, 0, 0);
-                while at < TWIDDLES {
-                    let step = TURN / (4 * m);
-                    ring.forward[at] = Self::constant(power(psi, (2 * (j % m) + 1) * step, p), p);
-                    ring.backward[at] = Self::constant(power(psi, TURN - 2 * (j % m) * step, p), p);
-                    (j, at) = (j + 1, at + 1);
-                    if j >= m && j >= BATCH as i64 {
-                        (m, j) = (2 * m, 0);
-                    }
+                let mut at = 1;
+                while at < N {
+                    let m = 1 << at.ilog2();
+                    let (j, step) = (at as i64 - m, TURN / (4 * m));
+                    let forward = Self::constant(power(psi, (2 * j + 1) * step, p), p);
+                    let backward = Self::constant(power(psi, TURN - 2 * j * step, p), p);
+                    (ring.forward.0[0][at], ring.forward.0[1][at]) =
+                        (forward, forward.wrapping_mul(inverse));
+                    (ring.backward.0[0][at], ring.backward.0[1][at]) =
+                        (backward, backward.wrapping_mul(inverse));
+                    at += 1;
                 }
                 let (mut factor, mut j) = (power(N as i64, p - 2, p), 0);
                 let psi_inverse = power(psi, TURN - 1, p);

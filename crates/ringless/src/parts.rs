@@ -55,14 +55,14 @@ pub fn of(algorithm: Algorithm) -> Result<Vec<Part>, Error> {
             ]
         }
         Scheme::NewHope(revision) => {
-            let (newhope, a, v) = (NewHope(backend, revision), Poly::new(N), Poly::new(N));
+            let (newhope, mut a, v) = (NewHope(backend, revision), Poly::new(N), Poly::new(N));
             vec![
                 part("parameter", 1, move || newhope.parameter([0; 32])),
                 part("noise", 1, move || newhope.noise(&mut coins)),
                 part("product", 1, move || {
                     let mut s = Poly::new(N);
                     RING.forward_scaled(backend, &mut s);
-                    RING.product(backend, &a, &s)
+                    RING.product(backend, &mut a, &s);
                 }),
                 part("reconciliation", 1, move || {
                     reconcile::reconcile(backend, &v, &reconcile::help(backend, &v, &[0; 32]))

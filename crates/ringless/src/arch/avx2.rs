@@ -16,24 +16,33 @@ impl<const VAES: bool> Avx2<VAES> {
     pub(super) fn detect() -> Option<Self> {
         (has_avx2::get() && (!VAES || has_vaes::get())).then_some(Self(()))
     }
-
-    /// Returns `vector`, but keeps the compiler from moving or regrouping the work that made it.
-    /// Left alone, it turns chains of additions into trees, and spills the accumulators.
-    #[inline(always)]
-    pub(crate) fn in_order(self, vector: __m256i) -> __m256i {
-        #[inline]
-        #[target_feature(enable = "avx2")]
-        fn barrier(mut vector: __m256i) -> __m256i {
-            // SAFETY: the template is a comment.
-            unsafe {
-                asm!("/* {} */", inout(ymm_reg) vector, options(nomem, nostack, preserves_flags))
-            };
-            vector
-        }
-        // SAFETY: the token proves AVX2.
-        unsafe { barrier(vector) }
-    }
 }
+
+/// Defines a function that is one instruction, which updates its first operand. The compiler can
+/// neither move it nor give the result another register. Left alone, it turns chains of additions into
+/// trees, and spills when the registers are nearly full.
+macro_rules! in_place {
+    ($name:ident, $features:literal, $instruction:literal) => {
+        #[inline]
+        #[target_feature(enable = $features)]
+        fn $name(mut state: __m256i, other: __m256i) -> __m256i {
+            // SAFETY: the instruction is enabled, and touches only its operands.
+            unsafe {
+                asm!(
+                    concat!($instruction, " {0}, {0}, {1}"),
+                    inout(ymm_reg) state,
+                    in(ymm_reg) other,
+                    options(nomem, nostack, preserves_flags),
+                );
+            }
+            state
+        }
+    };
+}
+
+in_place!(add_pairs, "avx2", "vpaddd");
+in_place!(aes_round, "avx2,vaes", "vaesenc");
+in_place!(aes_last_round, "avx2,vaes", "vaesenclast");
 
 impl<const VAES: bool> Simd for Avx2<VAES> {
     type Words = __m256i;
@@ -60,7 +69,7 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
     }
 
     fn lanes_for_two(self) -> Option<impl Lanes> {
-        Some(self)
+        Some(Doubled(self))
     }
 
     fn aes(self) -> Option<impl AesRounds<__m256i>> {
@@ -85,13 +94,22 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
             _mm256_mullo_epi16(a, b)
         }
 
+        fn mul_high(self, a: __m256i, b: __m256i) -> __m256i {
+            _mm256_mulhi_epu16(a, b)
+        }
+
+        // The compiler makes this one shuffle.
+        fn big_endian(self, a: __m256i) -> __m256i {
+            _mm256_or_si256(_mm256_slli_epi16::<8>(a), _mm256_srli_epi16::<8>(a))
+        }
+
         fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
             [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)]
         }
 
         // A pair holds its sum in its low word.
         fn mul_add(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
-            self.in_order(_mm256_add_epi32(sums, _mm256_madd_epi16(a, b)))
+            add_pairs(sums, _mm256_madd_epi16(a, b))
         }
 
         fn narrow(self, low: __m256i, high: __m256i) -> __m256i {
@@ -145,6 +163,52 @@ impl<const VAES: bool> Lanes for Avx2<VAES> {
     }
 }
 
+/// Two states in the room of four. Each lane is followed by a copy with its halves swapped, so that a
+/// rotation takes two instructions in place of three.
+#[derive(Clone, Copy)]
+struct Doubled<const VAES: bool>(Avx2<VAES>);
+
+impl<const VAES: bool> Lanes for Doubled<VAES> {
+    type Lane = __m256i;
+    const STATES: usize = 2;
+
+    #[inline(always)]
+    fn split(self, lane: __m256i) -> [u64; 2] {
+        let [first, _, second, _] = cast(lane);
+        [first, second]
+    }
+
+    #[inline(always)]
+    fn xor(self, a: __m256i, b: __m256i) -> __m256i {
+        self.0.xor(a, b)
+    }
+
+    #[inline(always)]
+    fn chi(self, a: __m256i, b: __m256i, c: __m256i) -> __m256i {
+        self.0.chi(a, b, c)
+    }
+
+    intrinsics! {
+        fn splat(self, value: u64) -> __m256i {
+            _mm256_shuffle_epi32::<0b00_01_01_00>(self.0.splat(value))
+        }
+
+        fn join(self, values: [u64; 2]) -> __m256i {
+            _mm256_shuffle_epi32::<0b00_01_01_00>(cast([values[0], 0, values[1], 0]))
+        }
+
+        // The shift leaves one half of the result at the bottom of each copy.
+        fn rotate_left(self, a: __m256i, bits: u32) -> __m256i {
+            let halves = _mm256_srlv_epi64(a, self.0.splat(((64 - bits) % 32).into()));
+            if bits > 32 {
+                _mm256_shuffle_epi32::<0b00_10_10_00>(halves)
+            } else {
+                _mm256_shuffle_epi32::<0b10_00_00_10>(halves)
+            }
+        }
+    }
+}
+
 /// One AES instruction on both blocks: at once with VAES, otherwise one after the other.
 macro_rules! on_both_blocks {
     ($wide:ident, $narrow:ident, $state:ident, $key:ident) => {
@@ -172,11 +236,11 @@ impl<const VAES: bool> AesRounds<__m256i> for Avx2<VAES> {
         }
 
         fn round(self, state: __m256i, key: __m256i) -> __m256i {
-            on_both_blocks!(_mm256_aesenc_epi128, _mm_aesenc_si128, state, key)
+            on_both_blocks!(aes_round, _mm_aesenc_si128, state, key)
         }
 
         fn last_round(self, state: __m256i, key: __m256i) -> __m256i {
-            on_both_blocks!(_mm256_aesenclast_epi128, _mm_aesenclast_si128, state, key)
+            on_both_blocks!(aes_last_round, _mm_aesenclast_si128, state, key)
         }
     }
 }

@@ -91,6 +91,15 @@ impl Simd for Avx512 {
             _mm512_mullo_epi16(a, b)
         }
 
+        fn mul_high(self, a: __m512i, b: __m512i) -> __m512i {
+            _mm512_mulhi_epu16(a, b)
+        }
+
+        // The compiler makes this one shuffle.
+        fn big_endian(self, a: __m512i) -> __m512i {
+            _mm512_or_si512(_mm512_slli_epi16::<8>(a), _mm512_srli_epi16::<8>(a))
+        }
+
         fn zip(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
             [_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b)]
         }

@@ -48,6 +48,10 @@ pub(crate) trait Simd: Lanes {
     fn add(self, a: Self::Words, b: Self::Words) -> Self::Words;
     /// Word by word, modulo 2¹⁶.
     fn mul(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    /// The high words of the unsigned products.
+    fn mul_high(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    /// Between big-endian words and this CPU's.
+    fn big_endian(self, a: Self::Words) -> Self::Words;
     /// Adds the blocks together, word by word.
     fn add_blocks(self, a: Self::Words) -> [u16; 8];
     /// Interleaves the low halves, and the high halves, of each block of `a` and `b`.
@@ -127,7 +131,10 @@ macro_rules! intrinsics {
 macro_rules! enter {
     ($features:literal, $cpu:ident, $kernel:ident) => {{
         #[target_feature(enable = $features)]
-        fn enter<C, T>(cpu: C, kernel: impl FnOnce(C) -> T) -> T {
+        fn enter<C: Simd, T>(cpu: C, kernel: impl FnOnce(C) -> T) -> T {
+            // A vector in memory makes the compiler align the frame. Otherwise its spills straddle
+            // cache lines in some processes, which then run a fifth slower.
+            core::hint::black_box(&mut core::mem::MaybeUninit::<C::Words>::uninit());
             kernel(cpu)
         }
         // SAFETY: only `detect` makes a token, after checking for these features.

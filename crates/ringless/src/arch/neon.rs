@@ -82,6 +82,14 @@ impl<const AES: bool, const SHA3: bool> Simd for Neon<AES, SHA3> {
             vmulq_u16(a, b)
         }
 
+        fn mul_high(self, a: uint16x8_t, b: uint16x8_t) -> uint16x8_t {
+            vuzp2q_u16(cast(vmull_u16(vget_low_u16(a), vget_low_u16(b))), cast(vmull_high_u16(a, b)))
+        }
+
+        fn big_endian(self, a: uint16x8_t) -> uint16x8_t {
+            cast(vrev16q_u8(cast(a)))
+        }
+
         fn zip(self, a: uint16x8_t, b: uint16x8_t) -> [uint16x8_t; 2] {
             [vzip1q_u16(a, b), vzip2q_u16(a, b)]
         }

@@ -70,6 +70,16 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
+    fn mul_high(self, a: [u16; 8], b: [u16; 8]) -> [u16; 8] {
+        from_fn(|i| ((u32::from(a[i]) * u32::from(b[i])) >> 16) as u16)
+    }
+
+    #[inline(always)]
+    fn big_endian(self, a: [u16; 8]) -> [u16; 8] {
+        a.map(u16::to_be)
+    }
+
+    #[inline(always)]
     fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
         from_fn(|half| from_fn(|i| [a, b][i % 2][4 * half + i / 2]))
     }

@@ -42,7 +42,12 @@ impl Transformed {
 
     /// self·s + e in 0..q, where `s` came from noise.
     pub(super) fn times_plus(&self, backend: Backend, s: &Self, e: &[i16]) -> Wiped<u32> {
-        let [x0, x1] = [0, 1].map(|i| RINGS[i].product(backend, &self.0[i], &s.0[i]));
+        let [x0, x1] = [0, 1].map(|i| {
+            let mut x = Wiped::new(N);
+            x.copy_from_slice(&self.0[i]);
+            RINGS[i].product(backend, &mut x, &s.0[i]);
+            x
+        });
         let mut out = Wiped::new(N);
         dispatch!(backend, |_| {
             let (out, x0, x1, e) = (&mut out[..N], &x0[..N], &x1[..N], &e[..N]);

@@ -219,7 +219,7 @@ impl Frodo<'_> {
     }
 
     fn noise_matrix(self, rows: usize, draws: &mut impl Draws) -> Matrix {
-        let mut matrix = Matrix::zero(rows, self.1.n);
+        let mut matrix = Matrix::for_noise(rows, self.1.n, self.1.noise.largest());
         (0..rows).for_each(|i| draws.add_noise(self, matrix.row_mut(i)));
         matrix
     }

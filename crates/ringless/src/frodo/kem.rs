@@ -189,7 +189,8 @@ impl<'a> FrodoKem<'a> {
             let shifted = x.wrapping_add(noise.largest()) & mask;
             excess |= u32::from(2 * noise.largest()).wrapping_sub(shifted.into());
         };
-        let mut s_transposed = Matrix::zero(8, n);
+        // Past that range the product is wrong, but the key is refused anyway.
+        let mut s_transposed = Matrix::for_noise(8, n, noise.largest());
         for i in 0..8 {
             for (entry, bytes) in s_transposed.row_mut(i).iter_mut().zip(&s.as_chunks().0[i * n..])
             {
@@ -304,7 +305,7 @@ struct Noise<'a> {
 impl Noise<'_> {
     /// The next 8×n samples. `known` is as much of the hash's message as exists.
     fn matrix(&mut self, known: &[u8]) -> Matrix {
-        let mut matrix = Matrix::zero(8, self.lattice.n);
+        let mut matrix = Matrix::for_noise(8, self.lattice.n, self.lattice.noise.largest());
         for i in 0..8 {
             matrix.row_mut(i).chunks_mut(PIECE).for_each(|piece| self.add(piece, known));
         }

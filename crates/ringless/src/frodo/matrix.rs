@@ -5,6 +5,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::pack::unpack;
 use crate::arch::{Backend, dispatch};
 use crate::secret::Wiped;
+use crate::transpose::transpose;
 
 /// Kernels take rows in bands of this many.
 pub(crate) const BAND: usize = 8;
@@ -16,6 +17,8 @@ pub(crate) const ROW_ALIGNMENT: usize = 32;
 pub(crate) struct Matrix {
     pub(crate) rows: usize,
     pub(crate) columns: usize,
+    /// No entry, read as signed, is further from zero.
+    pub(crate) largest: u16,
     stride: usize,
     words: Wiped<u16>,
 }
@@ -25,6 +28,11 @@ impl Matrix {
         Self::allocate(rows, columns, Wiped::new)
     }
 
+    /// A zero matrix that will hold noise of up to `largest`.
+    pub(crate) fn for_noise(rows: usize, columns: usize, largest: u16) -> Self {
+        Self { largest, ..Self::zero(rows, columns) }
+    }
+
     /// A zero matrix that will hold nothing secret.
     pub(crate) fn public(rows: usize, columns: usize) -> Self {
         Self::allocate(rows, columns, Wiped::public)
@@ -32,7 +40,8 @@ impl Matrix {
 
     fn allocate(rows: usize, columns: usize, buffer: fn(usize) -> Wiped<u16>) -> Self {
         let stride = columns.next_multiple_of(ROW_ALIGNMENT);
-        Self { rows, columns, stride, words: buffer(rows.next_multiple_of(BAND) * stride) }
+        let words = buffer(rows.next_multiple_of(BAND) * stride);
+        Self { rows, columns, largest: 1 << 15, stride, words }
     }
 
     /// Reads public, packed entries of `bits` bits. `columns` is a multiple of 8.
@@ -59,22 +68,25 @@ impl Matrix {
         rows: usize,
         columns: usize,
     ) -> Self {
-        #[inline(always)]
-        fn copy(entries: &[u16], rows: usize, matrix: &mut Matrix) {
-            let (stride, words) = (matrix.stride, &mut *matrix.words);
-            for j in (0..matrix.columns / 8).map(|group| 8 * group) {
-                let group = &entries[j * rows..][..8 * rows];
-                for i in 0..rows {
-                    let column: [u16; 8] = core::array::from_fn(|k| group[k * rows + i]);
-                    words[i * stride + j..][..8].copy_from_slice(&column);
-                }
+        let mut matrix = Self::public(rows, columns);
+        if rows == BAND {
+            // Every named set.
+            dispatch!(backend, |cpu| transpose(
+                cpu,
+                entries,
+                [columns, BAND],
+                &mut matrix.words,
+                matrix.stride
+            ));
+        } else {
+            for i in 0..rows {
+                matrix
+                    .row_mut(i)
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(j, x)| *x = entries[j * rows + i]);
             }
         }
-        let mut matrix = Self::public(rows, columns);
-        dispatch!(backend, |_| match rows {
-            8 => copy(entries, 8, &mut matrix), // Every named set: a constant lets it vectorise.
-            _ => copy(entries, rows, &mut matrix),
-        });
         matrix
     }
 

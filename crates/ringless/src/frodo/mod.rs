@@ -8,6 +8,8 @@ pub(crate) mod exchange;
 mod fused;
 pub(crate) mod kem;
 pub(crate) mod matrix;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod merged;
 pub(crate) mod noise;
 pub(crate) mod pack;
 pub(crate) mod parameters;

@@ -1,32 +1,90 @@
 //! Entries of 1 to 16 bits as one stream, most significant bit first. Eight make `bits` bytes.
 
-use crate::arch::{Backend, dispatch};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut, pod_read_unaligned};
+
+use crate::arch::{Backend, Simd, dispatch};
 
 /// Writes the low `bits` bits of each entry. Both lengths are whole groups of eight.
 pub(crate) fn pack(backend: Backend, entries: &[u16], bits: u32, out: &mut [u8]) {
     assert_eq!(entries.len() * bits as usize, 8 * out.len());
-    dispatch!(backend, |_| match bits {
+    dispatch!(backend, |cpu| match bits {
         16 => {
             for (bytes, entry) in out.as_chunks_mut().0.iter_mut().zip(entries) {
                 *bytes = entry.to_be_bytes();
             }
         }
-        15 => pack_groups(entries, 15, out), // Constant shifts for the common width.
+        15 => pack_15(cpu, entries, out),
         _ => pack_groups(entries, bits, out),
     });
 }
 
 pub(crate) fn unpack(backend: Backend, bytes: &[u8], bits: u32, out: &mut [u16]) {
     assert_eq!(out.len() * bits as usize, 8 * bytes.len());
-    dispatch!(backend, |_| match bits {
+    dispatch!(backend, |cpu| match bits {
         16 => {
             for (entry, bytes) in out.iter_mut().zip(bytes.as_chunks().0) {
                 *entry = u16::from_be_bytes(*bytes);
             }
         }
-        15 => unpack_groups(bytes, 15, out),
+        15 => unpack_15(cpu, bytes, out),
         _ => unpack_groups(bytes, bits, out),
     });
+}
+
+/// With one bit fewer than a word, each word of a group has the end of one entry and the start of the
+/// next, so a group is one block. That reaches one entry and one byte further, so not the last group.
+#[inline(always)]
+fn pack_15<S: Simd>(cpu: S, mut entries: &[u16], mut out: &mut [u8]) {
+    let (scales, len) = (each_block(cpu, [2, 4, 8, 16, 32, 64, 128, 256]), S::WORDS / 8 * 15);
+    while let (Some(window), Some(room)) = (entries.get(..=S::WORDS), out.get_mut(..=len)) {
+        let these = pod_read_unaligned(cast_slice(&window[..S::WORDS]));
+        let next = pod_read_unaligned(cast_slice(&window[1..]));
+        let words = [cpu.big_endian(funnel(cpu, these, cpu.add(next, next), scales))];
+        for (i, block) in cast_slice::<_, [u8; 16]>(&words).iter().enumerate() {
+            room[15 * i..][..16].copy_from_slice(block);
+        }
+        (entries, out) = (&entries[S::WORDS..], &mut out[len..]);
+    }
+    pack_groups(entries, 15, out);
+}
+
+/// The same in reverse. It reads from two bytes before each group to one after, so the first group is
+/// apart too.
+#[inline(always)]
+fn unpack_15<S: Simd>(cpu: S, bytes: &[u8], out: &mut [u16]) {
+    let scales = each_block(cpu, [32768, 16384, 8192, 4096, 2048, 1024, 512, 256]);
+    let (first, mut out) = out.split_at_mut(out.len().min(8));
+    unpack_groups(bytes, 15, first);
+    let (mut at, len) = (bytes.len().min(15), S::WORDS / 8 * 15);
+    while let (Some(window), Some(room)) =
+        (bytes.get(at.wrapping_sub(2)..=at + len), out.get_mut(..S::WORDS))
+    {
+        let (mut before, mut words) = ([scales], [scales]);
+        for i in 0..S::WORDS / 8 {
+            cast_slice_mut::<_, [u8; 16]>(&mut before)[i].copy_from_slice(&window[15 * i..][..16]);
+            cast_slice_mut::<_, [u8; 16]>(&mut words)[i]
+                .copy_from_slice(&window[15 * i + 2..][..16]);
+        }
+        let entries = funnel(cpu, cpu.big_endian(before[0]), cpu.big_endian(words[0]), scales);
+        let without_top_bit =
+            cpu.mul_high(cpu.add(entries, entries), cpu.splat_pair(&[1 << 15; 2]));
+        room.copy_from_slice(cast_slice(&[without_top_bit]));
+        (at, out) = (at + len, &mut out[S::WORDS..]);
+    }
+    unpack_groups(&bytes[at..], 15, out);
+}
+
+/// Shifts each word of `low` into that of `high`, by the logarithm of its scale.
+#[inline(always)]
+fn funnel<S: Simd>(cpu: S, high: S::Words, low: S::Words, scales: S::Words) -> S::Words {
+    cpu.add(cpu.mul(high, scales), cpu.mul_high(low, scales))
+}
+
+#[inline(always)]
+fn each_block<S: Simd>(_: S, block: [u16; 8]) -> S::Words {
+    let mut vector = [S::Words::zeroed()];
+    cast_slice_mut(&mut vector).fill(block);
+    vector[0]
 }
 
 #[inline(always)]

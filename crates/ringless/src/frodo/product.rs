@@ -6,13 +6,13 @@
 use bytemuck::Zeroable;
 
 use super::aes_rows::AesTables;
+#[cfg(target_arch = "x86_64")]
+use super::fused;
 use super::matrix::{BAND, Matrix, ROW_ALIGNMENT};
 use super::source::{Band, Source, Tile, tiles, tiles_mut};
 use crate::arch::{Backend, Simd, dispatch};
 use crate::keccak::unroll;
 use crate::secret::Wiped;
-#[cfg(target_arch = "x86_64")]
-use {super::fused, crate::arch::Cpu};
 
 /// The bands in a strip of S′·A: 16 KiB of the widest vectors, for which its accumulators last.
 const STRIP_BANDS: usize = 32;
@@ -36,7 +36,7 @@ pub(crate) fn right(backend: Backend, a: Source<'_>, s_transposed: &Matrix) -> W
 
 fn fill_right(backend: Backend, a: Source<'_>, s: &Matrix, product: &mut [u16], stride: usize) {
     #[cfg(target_arch = "x86_64")]
-    if let (Cpu::Avx2(cpu), Some(tables), ..=BAND) = (backend.0, a.aes_tables(), s.rows) {
+    if let Some((cpu, tables)) = fused::applies(backend, &a, s) {
         return cpu.run(
             #[inline(always)]
             |cpu| fused::right(cpu, tables, s, product),
@@ -53,7 +53,7 @@ pub(crate) fn left(backend: Backend, s: &Matrix, a: Source<'_>) -> Matrix {
     assert_eq!(s.columns, a.rows);
     let mut product = Matrix::zero(s.rows, a.columns);
     #[cfg(target_arch = "x86_64")]
-    if let (Cpu::Avx2(cpu), Some(tables), ..=BAND) = (backend.0, a.aes_tables(), s.rows) {
+    if let Some((cpu, tables)) = fused::applies(backend, &a, s) {
         cpu.run(
             #[inline(always)]
             |cpu| fused::left(cpu, s, tables, &mut product),

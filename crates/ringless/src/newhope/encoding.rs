@@ -2,6 +2,8 @@
 
 use alloc::{vec, vec::Vec};
 
+use bytemuck::cast;
+
 use super::{NewHope, NewHopeRevision, Poly, Seed};
 use crate::arch::dispatch;
 use crate::ntt::N;
@@ -9,6 +11,9 @@ use crate::ntt::N;
 pub(crate) const REPLY_LEN: usize = 2 * N;
 const PACKED_LEN: usize = 14 * N / 8;
 const ENTRY_MASK: u16 = 0x3fff;
+/// In 64 bits: the first entry of each half, and the first two entries once joined.
+const LOW_ENTRIES: u64 = 0x3fff << 32 | 0x3fff;
+const LOW_PAIR: u64 = (1 << 28) - 1;
 
 impl NewHopeRevision {
     pub(crate) const fn first_message_len(self) -> usize {
@@ -34,10 +39,10 @@ impl NewHope {
         match self.1 {
             NewHopeRevision::Final => {
                 let mut message = vec![0; PACKED_LEN + extra.len()];
-                for (i, four) in poly.as_chunks::<4>().0.iter().enumerate() {
-                    let value = four.iter().rfold(0, |all, &x| all << 14 | x as u64);
+                let fours = dispatch!(self.0, |_| squeeze(poly));
+                for (i, four) in fours.iter().enumerate() {
                     // What follows overwrites the eighth byte.
-                    message[7 * i..][..8].copy_from_slice(&value.to_le_bytes());
+                    message[7 * i..][..8].copy_from_slice(&four.to_le_bytes());
                 }
                 message[PACKED_LEN..].copy_from_slice(extra);
                 message
@@ -57,12 +62,14 @@ impl NewHope {
         let mut poly = Poly::new(N);
         let extra = match self.1 {
             NewHopeRevision::Final => {
-                for (i, four) in poly.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-                    let window = message[7 * i..].first_chunk().expect("more bytes follow");
-                    let value = u64::from_le_bytes(*window);
-                    *four =
-                        core::array::from_fn(|j| ((value >> (14 * j)) as u16 & ENTRY_MASK) as i16);
+                let packed = &message[..PACKED_LEN + 1];
+                let mut fours = [0; N / 4];
+                for (i, four) in fours.iter_mut().enumerate() {
+                    *four = u64::from_le_bytes(
+                        *packed[7 * i..].first_chunk().expect("it has one more byte"),
+                    );
                 }
+                dispatch!(self.0, |_| widen(&fours, &mut poly));
                 *message.last_chunk().expect("the length was checked")
             }
             NewHopeRevision::November2015 => {
@@ -75,6 +82,28 @@ impl NewHope {
             }
         };
         (poly, extra)
+    }
+}
+
+/// Each four entries as 56 bits. This half of the packing vectorises.
+#[inline(always)]
+fn squeeze(poly: &[i16]) -> [u64; N / 4] {
+    let mut fours = [0; N / 4];
+    for (four, entries) in fours.iter_mut().zip(poly.as_chunks::<4>().0) {
+        let x = u64::from_le(cast(entries.map(i16::to_le)));
+        let pairs = x & LOW_ENTRIES | x >> 2 & LOW_ENTRIES << 14;
+        *four = pairs & LOW_PAIR | pairs >> 4 & LOW_PAIR << 28;
+    }
+    fours
+}
+
+/// The inverse of [`squeeze`], which ignores the top byte.
+#[inline(always)]
+fn widen(fours: &[u64; N / 4], poly: &mut [i16]) {
+    for (entries, four) in poly.as_chunks_mut::<4>().0.iter_mut().zip(fours) {
+        let pairs = four & LOW_PAIR | four << 4 & LOW_PAIR << 32;
+        let x = pairs & LOW_ENTRIES | pairs << 2 & LOW_ENTRIES << 16;
+        *entries = cast::<_, [i16; 4]>(x.to_le()).map(i16::from_le);
     }
 }
 

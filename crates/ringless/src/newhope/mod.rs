@@ -62,13 +62,17 @@ impl NewHope {
             // Only blocks that are sure to be needed.
             let bytes = &mut buffer[..(2 * (N - count)).next_multiple_of(SHAKE128.rate)];
             stream.read(bytes);
-            for word in bytes.as_chunks().0 {
-                let value = u16::from_le_bytes(*word) & mask;
-                accepted[count] = value;
-                count += usize::from(value < bound);
+            for words in bytes.as_chunks::<2>().0.as_chunks::<12>().0 {
+                // One bounds check for twelve values, of which a block has a whole number.
+                let (room, mut kept) = (&mut accepted[count..][..12], 0);
+                for word in words {
+                    room[kept] = u16::from_le_bytes(*word) & mask;
+                    kept += usize::from(room[kept] < bound);
+                }
+                count += kept;
             }
         }
-        let mut a_hat = Poly::new(N);
+        let mut a_hat = Poly::public(N);
         dispatch!(self.0, |_| for (entry, value) in a_hat.iter_mut().zip(&accepted) {
             *entry = (value - Q as u16 * quotient(*value)) as i16;
         });
@@ -77,7 +81,9 @@ impl NewHope {
 
     /// A polynomial from ψ_k.
     pub(crate) fn noise(self, coins: &mut Coins) -> Poly {
-        self.binomial(&coins.bytes(4 * N))
+        let mut random = [0; 4 * N]; // Each operation wipes its stack.
+        coins.fill(&mut random);
+        self.binomial(&random)
     }
 
     pub(crate) fn binomial(self, random: &[u8]) -> Poly {
@@ -107,9 +113,9 @@ impl NewHope {
         [s, e, e2]: [Poly; 3],
         dither: &[u8; 32],
     ) -> (SharedSecret, Vec<u8>) {
-        let (b_hat, seed) = self.decode(first);
+        let (mut v, seed) = self.decode(first); // b̂, until it is multiplied.
         let (s_hat, u_hat) = self.share(&self.parameter(seed).a_hat, s, e);
-        let mut v = RING.product(self.0, &b_hat, &s_hat);
+        RING.product(self.0, &mut v, &s_hat);
         dispatch!(self.0, |_| for (v, e) in v.iter_mut().zip(e2.iter()) {
             *v = canonical(*v + e);
         });
@@ -119,8 +125,8 @@ impl NewHope {
 
     /// Alice: the key from w = u·s.
     pub(crate) fn decapsulate(self, s_hat: &Poly, reply: &[u8]) -> SharedSecret {
-        let (u_hat, hints) = self.decode_reply(reply);
-        let mut w = RING.product(self.0, &u_hat, s_hat);
+        let (mut w, hints) = self.decode_reply(reply); // û, until it is multiplied.
+        RING.product(self.0, &mut w, s_hat);
         dispatch!(self.0, |_| for w in w.iter_mut() {
             *w = canonical(*w);
         });

@@ -60,6 +60,23 @@ proptest! {
         }
     }
 
+    /// Small factors have products of their own, whose sums are as long as `largest` allows.
+    #[test]
+    fn products_of_a_with_noise(seed: [u8; 16], n in 1..90usize, height in 1..=8usize, largest in 1..=16u16, extreme: bool) {
+        let (n, mut s) = (8 * n, random_rows(seed[0].into(), height, 8 * n));
+        for x in s.iter_mut().flatten() {
+            *x = if extreme { *x % 2 * 2 * largest } else { *x % (2 * largest + 1) }.wrapping_sub(largest);
+        }
+        let (a, mut noise) = (model::generate(Expansion::Aes, &seed, n), matrix(&s));
+        noise.largest = largest;
+        let (right, left) = (model::multiply(&a, &model::transpose(&s)).concat(), model::multiply(&s, &a));
+        for backend in backends() {
+            let generated = || Source::generated(backend, Expansion::Aes, &seed, n);
+            assert!(*product::right(backend, generated(), &noise) == right, "{backend:?}");
+            assert!(rows(&product::left(backend, &noise, generated())) == left, "{backend:?}");
+        }
+    }
+
     #[test]
     fn short_products(seed: u64, n in 1..30usize, height in 1..20usize, width in 1..20usize) {
         let (s, b) = (random_rows(seed, height, 8 * n), random_rows(!seed, 8 * n, width));
@@ -110,10 +127,11 @@ proptest! {
         let wide = |poly: &[i16]| poly.iter().map(|&x| i64::from(x)).collect::<Vec<_>>();
         let expected = model::negacyclic(&wide(&f), &wide(&g), Q.into());
         for backend in backends() {
-            let (mut f, mut g) = (f.clone(), g.clone());
+            let (mut f, mut g) = (wiped(&f), wiped(&g));
             RING.forward(backend, &mut f);
             RING.forward_scaled(backend, &mut g);
-            let product: Vec<_> = RING.product(backend, &f, &g).iter().map(|&x| canonical(x)).collect();
+            RING.product(backend, &mut f, &g);
+            let product: Vec<_> = f.iter().map(|&x| canonical(x)).collect();
             assert_eq!(wide(&product), expected);
         }
     }
@@ -147,6 +165,31 @@ fn hashes_of_every_length_around_the_block_boundaries() {
             assert_eq!(digest[..], expected, "{backend:?}, {len} bytes");
         }
     }
+}
+
+/// No seed gives an A this bad, so the sums are formed here: each term is at its extreme.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn merged_sums_are_exact_up_to_their_bound_and_no_further() {
+    use bytemuck::cast;
+
+    use crate::frodo::merged::{LARGEST_NOISE, merge, most_terms, separate};
+
+    let exact = |largest: u16, terms: usize| {
+        (0..=u8::MAX).flat_map(|signs| [(signs, i16::MIN), (signs, i16::MAX)]).all(|(signs, a)| {
+            let noise: [i16; 8] =
+                core::array::from_fn(|k| largest as i16 * (1 - 2 * i16::from(signs >> k & 1)));
+            let sum = |weight: i16| (i32::from(a) * i32::from(weight)).wrapping_mul(terms as i32);
+            let weights = merge(noise.map(|s| cast([s; 16])));
+            let sums = separate(weights.map(|w| cast([sum(cast::<_, [i16; 16]>(w)[0]); 8])));
+            sums.map(|x| cast::<_, [i32; 8]>(x)[0] as u16) == noise.map(|s| sum(s) as u16)
+        })
+    };
+    for largest in 1..=LARGEST_NOISE {
+        assert!(exact(largest, most_terms(largest)), "{largest}");
+        assert!(!exact(largest, most_terms(largest) + 1), "{largest}");
+    }
+    assert!(!exact(LARGEST_NOISE + 1, 1));
 }
 
 #[test]
