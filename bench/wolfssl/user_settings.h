@@ -26,3 +26,12 @@
 #define NO_MD5
 #define NO_PWDBASED
 #define NO_BIG_INT
+
+/* malloc aligns to 16 bytes, and wolfSSL is up to an eighth slower when that is not 32 by chance. */
+#ifndef __ASSEMBLER__
+#include <stdlib.h>
+#endif
+#define XMALLOC_OVERRIDE
+#define XMALLOC(size, heap, type) ((void)(heap), aligned_alloc(64, ((size) + 63) / 64 * 64))
+#define XFREE(pointer, heap, type) ((void)(heap), free(pointer))
+#define XREALLOC(pointer, size, heap, type) ((void)(heap), realloc(pointer, size))
