@@ -24,14 +24,10 @@ pub extern "C" fn ringless_cached_parameter_new(
 ) -> Status {
     give(out, || {
         let kem = kem(algorithm)?;
-        if kem.curve().is_some() {
-            let cause = format_args!("the hybrid {kem} cannot use a cached parameter");
-            return Err(Status::RinglessErrorUnsupported.because(cause));
-        }
         let max_uses = NonZeroU64::new(max_uses)
             .ok_or_else(|| Status::RinglessErrorInvalidArgument.because("max_uses is 0"))?;
         let max_age = Duration::from_millis(max_age_ms);
-        Ok(Box::new(CachedParameter::new(kem.algorithm(), max_uses, max_age)?))
+        Ok(Box::new(kem.cached_parameter(max_uses, max_age)?))
     })
 }
 

@@ -117,7 +117,7 @@ impl From<Error> for Failure {
             Error::Core(Core::KeyFile(_)) => Status::RinglessErrorKeyFile,
             Error::Core(Core::OneTimeOnly(_)) => Status::RinglessErrorOneTimeOnly,
             Error::AlreadyUsed(_) | Error::Forked(_) => Status::RinglessErrorAlreadyUsed,
-            Error::Core(Core::NotCacheable(_)) | Error::NoKeyFile(_) => {
+            Error::Core(Core::NotCacheable(_)) | Error::NotCacheable(_) | Error::NoKeyFile(_) => {
                 Status::RinglessErrorUnsupported
             }
             Error::Core(Core::Randomness(_)) => Status::RinglessErrorRandomness,

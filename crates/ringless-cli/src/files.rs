@@ -68,32 +68,36 @@ pub(crate) enum Access {
 pub(crate) struct Output {
     path: PathBuf,
     force: bool,
-    /// None for standard output, a pipe or a device.
-    staged: Option<NamedTempFile>,
-    stream: Option<File>,
+    sink: Sink,
+}
+
+enum Sink {
+    Staged(NamedTempFile),
+    /// Standard output, a pipe or a device.
+    Stream(File),
 }
 
 impl Output {
     /// Fails now if the file cannot be made, or exists and `force` is not set.
     pub(crate) fn create(path: &Path, access: Access, force: bool) -> Result<Self> {
         let create = || {
-            let (mut staged, mut stream, mut path) = (None, None, path.to_owned());
-            match fs::metadata(&path) {
-                _ if is_standard_stream(&path) => stream = Some(unbuffered(io::stdout())?),
+            let mut path = path.to_owned();
+            let sink = match fs::metadata(&path) {
+                _ if is_standard_stream(&path) => Sink::Stream(unbuffered(io::stdout())?),
                 Ok(found) if found.is_dir() => bail!("it is a directory"),
                 // Renaming over /dev/null would replace the device.
                 Ok(found) if !found.is_file() => {
-                    stream = Some(File::options().write(true).open(&path)?)
+                    Sink::Stream(File::options().write(true).open(&path)?)
                 }
                 _ if !force && path.symlink_metadata().is_ok() => {
                     bail!("it exists; pass --force to overwrite it")
                 }
                 _ => {
                     path = resolve(&path)?;
-                    staged = Some(temporary_beside(&path, access)?);
+                    Sink::Staged(temporary_beside(&path, access)?)
                 }
-            }
-            Ok(Self { path, force, staged, stream })
+            };
+            Ok(Self { path, force, sink })
         };
         create().with_context(|| format!("cannot write {}", path.display()))
     }
@@ -109,27 +113,25 @@ impl Output {
 
     /// Not even `--force` replaces a file that is being read.
     pub(crate) fn check_spares(&self, input: &Path) -> Result<()> {
-        let same =
-            self.staged.is_some() && input.canonicalize().is_ok_and(|input| input == self.path);
+        let same = matches!(self.sink, Sink::Staged(_))
+            && input.canonicalize().is_ok_and(|input| input == self.path);
         ensure!(!same, Usage(format!("the output would overwrite the input {}", input.display())));
         Ok(())
     }
 
-    pub(crate) fn write(mut self, bytes: &[u8]) -> Result<()> {
-        let result = (|| {
-            if let Some(stream) = &mut self.stream {
-                stream.write_all(bytes)?;
-            }
-            if let Some(mut file) = self.staged {
+    pub(crate) fn write(self, bytes: &[u8]) -> Result<()> {
+        let result = (|| match self.sink {
+            Sink::Stream(mut stream) => stream.write_all(bytes),
+            Sink::Staged(mut file) => {
                 file.write_all(bytes)?;
                 file.as_file().sync_all()?;
-                if self.force {
-                    file.persist(&self.path)
+                let persist = if self.force {
+                    NamedTempFile::persist
                 } else {
-                    file.persist_noclobber(&self.path)
-                }?;
+                    NamedTempFile::persist_noclobber
+                };
+                Ok(persist(file, &self.path).map(drop)?)
             }
-            io::Result::Ok(())
         })();
         result.with_context(|| format!("cannot write {}", self.path.display()))
     }

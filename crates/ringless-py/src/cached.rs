@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use ringless_tls::EphemeralSecret;
 
 use crate::algorithm::Algorithm;
-use crate::error::{Error, UnsupportedError, compute};
+use crate::error::{Error, compute};
 use crate::private_key::PrivateKey;
 
 /// Keeps the public parameter of a one-time scheme, not in a hybrid. Threads may share it.
@@ -28,12 +28,7 @@ impl CachedParameter {
         #[pyo3(from_py_with = positive)] max_uses: NonZeroU64,
         max_age: Duration,
     ) -> PyResult<Self> {
-        let kem = algorithm.0;
-        if kem.curve().is_some() {
-            let cause = format!("the hybrid {kem} cannot use a cached parameter");
-            return Err(UnsupportedError::new_err(cause));
-        }
-        compute(py, || ringless::CachedParameter::new(kem.algorithm(), max_uses, max_age)).map(Self)
+        compute(py, || algorithm.0.cached_parameter(max_uses, max_age)).map(Self)
     }
 
     /// Makes a fresh one-time secret under the current parameter.

@@ -36,9 +36,9 @@ pub(crate) fn raise(refusal: impl Into<Refusal>) -> PyErr {
         | Refusal::InvalidPoint(_)
         | Refusal::InvalidScalar(_) => InvalidKeyError::new_err,
         Refusal::AlreadyUsed(_) | Refusal::Forked(_) => AlreadyUsedError::new_err,
-        Refusal::Core(Core::OneTimeOnly(_) | Core::NotCacheable(_)) | Refusal::NoKeyFile(_) => {
-            UnsupportedError::new_err
-        }
+        Refusal::Core(Core::OneTimeOnly(_) | Core::NotCacheable(_))
+        | Refusal::NotCacheable(_)
+        | Refusal::NoKeyFile(_) => UnsupportedError::new_err,
         Refusal::Core(Core::Randomness(_)) => PyOSError::new_err,
         Refusal::Core(Core::UnavailableBackend(_)) => PyRuntimeError::new_err,
         _ => Error::new_err,

@@ -1,9 +1,10 @@
-//! Diffie-Hellman on the five curves: X448 from `crrl`, and the rest from AWS-LC.
+//! Diffie-Hellman on the five curves: X448 from `crrl`, and the rest from AWS-LC. Both libraries
+//! wipe their heap, but leave scalars and shared points on the stack.
 
 use std::fmt;
 
 use aws_lc_rs::agreement;
-use ringless::SecretBytes;
+use ringless::{SecretBytes, wiping};
 
 use crate::Error;
 
@@ -113,7 +114,7 @@ impl CurveKey {
     }
 
     pub(crate) fn new(curve: Curve, private: SecretBytes) -> Result<Self, Error> {
-        let made = wiping_stack(|| match curve.in_aws_lc() {
+        let made = wiping(|| match curve.in_aws_lc() {
             Some(algorithm) => {
                 let parsed =
                     agreement::PrivateKey::from_private_key(algorithm, private.as_bytes()).ok()?;
@@ -126,7 +127,7 @@ impl CurveKey {
     }
 
     pub(crate) fn agree(&self, peer: Point) -> Result<SecretBytes, Error> {
-        let secret = wiping_stack(|| match (&self.parsed, peer) {
+        let secret = wiping(|| match (&self.parsed, peer) {
             (Some(key), Point::AwsLc(peer)) => {
                 agreement::agree(key, peer, (), |secret| Ok(SecretBytes::concat(&[secret]))).ok()
             }
@@ -140,15 +141,4 @@ impl CurveKey {
         });
         secret.ok_or(Error::InvalidPoint(self.curve))
     }
-}
-
-/// The libraries wipe their heap, but leave scalars and shared points on the stack.
-pub(crate) fn wiping_stack<T>(operation: impl FnOnce() -> T) -> T {
-    #[inline(never)]
-    fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
-        operation()
-    }
-    let result = in_own_frame(operation);
-    zeroize::zeroize_stack::<{ 16 * 1024 }>();
-    result
 }

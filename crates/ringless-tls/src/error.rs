@@ -42,6 +42,8 @@ pub enum Error {
     Forked(&'static str),
     /// Key files have no identifier for this hybrid.
     NoKeyFile(String),
+    /// This hybrid was asked for a cached parameter.
+    NotCacheable(String),
 }
 
 impl From<ringless::Error> for Error {
@@ -78,6 +80,9 @@ impl fmt::Display for Error {
             ),
             Self::NoKeyFile(name) => {
                 write!(f, "no key file format exists for the hybrid {name}; store its raw bytes")
+            }
+            Self::NotCacheable(name) => {
+                write!(f, "the hybrid {name} cannot use a cached parameter")
             }
         }
     }

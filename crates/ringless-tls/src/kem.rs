@@ -1,11 +1,10 @@
 //! An algorithm, alone or joined with a curve.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, num::NonZeroU64, str::FromStr, time::Duration};
 
 use aws_lc_rs::digest;
-use ringless::{Algorithm, Item, SharedSecret, names};
+use ringless::{Algorithm, CachedParameter, Item, SharedSecret, names, wiping};
 
-use crate::curve::wiping_stack;
 use crate::{Curve, Error, Group};
 
 /// A lattice algorithm, alone or in a hybrid such as `FrodoKEM-976-AES+P-384`.
@@ -76,6 +75,22 @@ impl Kem {
         self.curve
     }
 
+    /// A [`CachedParameter`] for this algorithm.
+    ///
+    /// # Errors
+    ///
+    /// It is a hybrid, or as for [`CachedParameter::new`].
+    pub fn cached_parameter(
+        &self,
+        max_uses: NonZeroU64,
+        max_age: Duration,
+    ) -> Result<CachedParameter, Error> {
+        match self.curve {
+            None => Ok(CachedParameter::new(self.algorithm, max_uses, max_age)?),
+            Some(_) => Err(Error::NotCacheable(self.to_string())),
+        }
+    }
+
     /// The bytes in a public key.
     pub fn public_key_len(&self) -> usize {
         self.curve_len(Item::PublicKey) + self.algorithm.public_key_len()
@@ -140,7 +155,7 @@ impl Kem {
         if self.group_name.is_some() {
             return SharedSecret::concat(&[curve.as_bytes(), lattice.as_bytes()]);
         }
-        wiping_stack(|| {
+        wiping(|| {
             let mut hash = digest::Context::new(&digest::SHA3_256);
             for part in [
                 curve.as_bytes(),

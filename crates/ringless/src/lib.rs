@@ -65,7 +65,7 @@ mod tests;
 mod transpose;
 
 pub use algorithm::{Algorithm, Scheme, Security};
-pub use arch::Backend;
+pub use arch::{Backend, wiping};
 #[cfg(feature = "std")]
 pub use cached::CachedParameter;
 #[cfg(feature = "declassify-hook")]

@@ -131,7 +131,10 @@ impl PrivateKey {
     ) -> Result<Self, Error> {
         let (secret, bytes, a) = FrodoKem(backend, algorithm.kem()?).generate(seed, prepare);
         let prepared = a.map(|a| Arc::new(Prepared { a, hash: secret.public_hash }));
-        Ok(Self { secret: Arc::new(secret), public: PublicKey { algorithm, bytes, prepared } })
+        Ok(Self {
+            secret: Arc::new(secret),
+            public: PublicKey { prepared, ..PublicKey::new(algorithm, bytes) },
+        })
     }
 
     pub(crate) fn import(

@@ -17,7 +17,8 @@ use crate::{Algorithm, Backend, Error, Item, Scheme, SharedSecret};
 #[derive(Clone)]
 pub struct PublicKey {
     pub(crate) algorithm: Algorithm,
-    pub(crate) bytes: Vec<u8>,
+    /// Shared, as a secret and each wrapper around it hold the same key.
+    pub(crate) bytes: Arc<Vec<u8>>,
     pub(crate) prepared: Option<Arc<Prepared>>,
 }
 
@@ -86,7 +87,7 @@ impl PublicKey {
     }
 
     pub(crate) fn new(algorithm: Algorithm, bytes: Vec<u8>) -> Self {
-        Self { algorithm, bytes, prepared: None }
+        Self { algorithm, bytes: Arc::new(bytes), prepared: None }
     }
 
     pub(crate) fn for_kem(&self) -> Public<'_> {

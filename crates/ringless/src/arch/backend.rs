@@ -51,22 +51,29 @@ impl Backend {
         Self::available().find(matches).ok_or_else(|| Error::UnavailableBackend(name.into()))
     }
 
-    /// Runs one operation, then wipes what it left on the stack and in vector registers.
+    /// Runs one operation, and [wipes](wiping) what it left.
     pub(crate) fn operate<T>(self, operation: impl FnOnce(Self) -> T) -> T {
-        #[inline(never)] // So that its frame lies in the part of the stack that is wiped.
-        fn in_own_frame<T>(backend: Backend, operation: impl FnOnce(Backend) -> T) -> T {
-            operation(backend)
-        }
-        let result = in_own_frame(self, operation);
-        Self::clear_registers();
-        zeroize::zeroize_stack::<STACK_TO_WIPE>();
-        result
+        wiping(|| operation(self))
     }
 
     /// As the widest back end can, since `memcpy` and the `aes` crate do not heed the selection.
     pub(crate) fn clear_registers() {
         dispatch!(Self::available().next().unwrap_or(Self::PORTABLE), |cpu| cpu.clear_registers());
     }
+}
+
+/// Runs `operation`, then wipes the vector registers and the 16 KiB of stack below the caller.
+///
+/// Every operation of this crate does so itself. This is for other work on secrets.
+pub fn wiping<T>(operation: impl FnOnce() -> T) -> T {
+    #[inline(never)] // So that its frame lies in the part of the stack that is wiped.
+    fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
+        operation()
+    }
+    let result = in_own_frame(operation);
+    Backend::clear_registers();
+    zeroize::zeroize_stack::<STACK_TO_WIPE>();
+    result
 }
 
 impl fmt::Debug for Backend {

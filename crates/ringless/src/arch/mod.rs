@@ -22,7 +22,7 @@ use bytemuck::Pod;
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx2::Avx2;
-pub use backend::Backend;
+pub use backend::{Backend, wiping};
 pub(crate) use backend::{Cpu, dispatch};
 
 /// Arithmetic on vectors of 16-bit words, which are cut into 128-bit blocks.

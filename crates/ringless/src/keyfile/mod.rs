@@ -23,7 +23,7 @@ use pkcs8::der::asn1::{AnyRef, BitStringRef, OctetStringRef};
 use pkcs8::der::{Decode, Encode, Reader, Tag, Tagged};
 use pkcs8::{PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 
-use crate::{Algorithm, Backend, Error, PrivateKey, PublicKey, SecretBytes};
+use crate::{Algorithm, Error, PrivateKey, PublicKey, SecretBytes, wiping};
 pub use error::KeyFileError;
 use identifier::Convention;
 
@@ -85,7 +85,7 @@ impl PrivateKey {
 
     /// PKCS#8, as PEM text.
     pub fn to_pem(&self) -> SecretBytes {
-        Backend::PORTABLE.operate(|_| pem::encode("PRIVATE KEY", self.to_der().as_bytes()))
+        wiping(|| pem::encode("PRIVATE KEY", self.to_der().as_bytes()))
     }
 }
 
@@ -139,8 +139,7 @@ fn read<T>(
     }
     // DER starts with a SEQUENCE whose length is in the long form, which is not UTF-8, or is exact.
     let is_der = matches!(file, [0x30, length, rest @ ..] if (0x81..=0x84).contains(length) || usize::from(*length) == rest.len());
-    let decoded =
-        if is_der { None } else { Some(Backend::PORTABLE.operate(|_| pem::decode(file, wanted))?) };
+    let decoded = if is_der { None } else { Some(wiping(|| pem::decode(file, wanted))?) };
     let parsed = parse(decoded.as_ref().map_or(file, SecretBytes::as_bytes))?;
     if parsed.kind != wanted {
         return Err(KeyFileError::OtherKind(parsed.kind).into());

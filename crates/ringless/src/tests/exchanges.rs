@@ -25,7 +25,7 @@ fn transcript(backend: Backend, algorithm: Algorithm, seed: u64) -> [Vec<u8>; 4]
         [algorithm.public_key_len(), algorithm.ciphertext_len(), algorithm.shared_secret_len()]
     );
     let random = alice().decapsulate_on(backend, &bytes(seed ^ 1, reply.len()));
-    [public.bytes, reply, secret.as_bytes().into(), random.as_bytes().into()]
+    [public.as_bytes().into(), reply, secret.as_bytes().into(), random.as_bytes().into()]
 }
 
 fn assert_back_ends_agree(algorithm: Algorithm, seed: u64) {
