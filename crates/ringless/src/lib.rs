@@ -62,6 +62,9 @@ mod secret;
 mod sponge;
 #[cfg(test)]
 mod tests;
+#[cfg(any(feature = "transcript", test))]
+#[doc(hidden)]
+pub mod transcript;
 mod transpose;
 
 pub use algorithm::{Algorithm, Scheme, Security};

@@ -18,6 +18,7 @@ pub(crate) struct Matrix {
     pub(crate) rows: usize,
     pub(crate) columns: usize,
     /// No entry, read as signed, is further from zero.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub(crate) largest: u16,
     stride: usize,
     words: Wiped<u16>,

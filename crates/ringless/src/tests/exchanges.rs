@@ -1,37 +1,28 @@
 //! Whole exchanges: against `frodo-kem`, and back end against back end.
 
-use std::vec::Vec;
-
 use proptest::prelude::*;
 
 use super::kernels::reference_shake;
 use super::{backends, bytes, cases};
-use crate::{
-    Algorithm, Backend, EphemeralSecret, FrodoParameters, NoiseTable, PrivateKey, PublicKey,
-};
+use crate::{Algorithm, Backend, FrodoParameters, NoiseTable, PrivateKey, PublicKey, transcript};
 
 fn kems() -> impl Iterator<Item = Algorithm> {
     Algorithm::ALL.iter().copied().filter(|algorithm| !algorithm.is_one_time())
 }
 
-/// Both messages, the secret, and the secret for a random reply.
-fn transcript(backend: Backend, algorithm: Algorithm, seed: u64) -> [Vec<u8>; 4] {
-    let alice = || EphemeralSecret::expand(backend, algorithm, &bytes(seed, 32)).unwrap();
-    let public = alice().public_key().clone();
-    let (secret, reply) = public.encapsulate_from(backend, &bytes(!seed, 32));
-    assert_eq!(alice().decapsulate_on(backend, &reply), secret, "{algorithm} on {backend:?}");
+fn assert_back_ends_agree(algorithm: Algorithm, seed: u64) {
+    let seeds = [seed, !seed].map(|seed| bytes(seed, transcript::SEED_LEN).try_into().unwrap());
+    let randomise = |message: &mut [u8]| message.copy_from_slice(&bytes(seed ^ 1, message.len()));
+    let expected = transcript::of(Backend::PORTABLE, algorithm, &seeds, randomise);
+    let [first, reply, bob, alice] = expected.first_chunk().unwrap();
+    assert_eq!(alice, bob, "{algorithm}");
     assert_eq!(
-        [public.as_bytes().len(), reply.len(), secret.as_bytes().len()],
+        [first.len(), reply.len(), bob.len()],
         [algorithm.public_key_len(), algorithm.ciphertext_len(), algorithm.shared_secret_len()]
     );
-    let random = alice().decapsulate_on(backend, &bytes(seed ^ 1, reply.len()));
-    [public.as_bytes().into(), reply, secret.as_bytes().into(), random.as_bytes().into()]
-}
-
-fn assert_back_ends_agree(algorithm: Algorithm, seed: u64) {
-    let expected = transcript(Backend::PORTABLE, algorithm, seed);
     for backend in backends() {
-        assert!(transcript(backend, algorithm, seed) == expected, "{algorithm} on {backend:?}");
+        let same = transcript::of(backend, algorithm, &seeds, randomise) == expected;
+        assert!(same, "{algorithm} on {backend:?}");
     }
 }
 

@@ -1,0 +1,47 @@
+//! A damaged key file is refused, or else holds a whole key.
+
+use std::sync::LazyLock;
+
+use arbitrary::Arbitrary;
+use ringless::{Algorithm, PrivateKey, PublicKey, keyfile};
+
+use crate::edit::{Edits, Pick};
+
+#[derive(Arbitrary, Debug)]
+pub struct Input {
+    key: Pick,
+    form: Pick,
+    edits: Edits,
+}
+
+/// A key of each set, and its files. The last is for an input that is all the fuzzer's own.
+static KEYS: LazyLock<Vec<(PrivateKey, [Vec<u8>; 6])>> = LazyLock::new(|| {
+    let with_files = |algorithm: &Algorithm| {
+        let key = PrivateKey::from_seed(*algorithm, &vec![1; algorithm.seed_len()?]).unwrap();
+        let [der, pem] = [key.to_der(), key.to_pem()].map(|file| file.as_bytes().to_vec());
+        let public = key.public_key();
+        let (public_der, public_pem) =
+            (public.to_der().unwrap(), public.to_pem().unwrap().into_bytes());
+        let both = [&public_pem[..], &pem].concat();
+        Some((key, [der, pem, public_der, public_pem, both, vec![]]))
+    };
+    Algorithm::ALL.iter().filter_map(with_files).collect()
+});
+
+impl Input {
+    pub fn run(&self) {
+        let (original, files) = &KEYS[self.key.index(KEYS.len())];
+        let file = self.edits.on(&files[self.form.index(files.len())]);
+        _ = keyfile::identify(&file).map_err(|error| error.to_string());
+
+        if let Ok(key) = PublicKey::from_key_file(&file).map_err(|error| error.to_string()) {
+            assert_eq!(PublicKey::from_key_file(&key.to_der().unwrap()), Ok(key));
+        }
+        if let Ok(key) = PrivateKey::from_key_file(&file).map_err(|error| error.to_string()) {
+            // Only the rejection secret, which comes first, can change unseen.
+            let [bytes, original] = [&key, original].map(PrivateKey::to_bytes);
+            let start = key.algorithm().shared_secret_len();
+            assert!(bytes.as_bytes()[start..] == original.as_bytes()[start..]);
+        }
+    }
+}

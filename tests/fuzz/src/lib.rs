@@ -1,0 +1,13 @@
+//! What each fuzzer does with an input, and what it requires beyond no panic and no bad access.
+
+#![deny(unsafe_code)]
+
+pub mod back_ends;
+#[allow(unsafe_code, reason = "it calls a foreign interface")]
+pub mod c_calls;
+mod edit;
+pub mod key_files;
+pub mod messages;
+pub mod parameter_files;
+#[allow(unsafe_code, reason = "it calls a foreign interface")]
+pub mod provider_calls;
