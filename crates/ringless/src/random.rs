@@ -8,6 +8,7 @@ use rand_core::TryCryptoRng;
 
 use crate::aes_key::{self, Block};
 use crate::arch::{AesRounds, Backend, Simd, dispatch};
+use crate::keccak::unroll;
 use crate::{Error, secret::Wiped};
 
 pub(crate) fn draw<R: TryCryptoRng + ?Sized>(rng: &mut R, len: usize) -> Result<Wiped<u8>, Error> {
@@ -91,11 +92,12 @@ fn encrypt_counters<S: Simd>(cpu: S, keys: &[Block; 15], request: u128, out: &mu
             *state = aes.add_key(counters, aes.splat_block(&keys[0]));
             counters = cpu.add(counters, step);
         }
-        for key in &keys[1..14] {
+        // Unrolled, so that on Arm each round's key moves into the next round's instruction.
+        unroll!(ROUND in [1 2 3 4 5 6 7 8 9 10 11 12 13] {
             for state in &mut states {
-                *state = aes.round(*state, aes.splat_block(key));
+                *state = aes.round(*state, aes.splat_block(&keys[ROUND]));
             }
-        }
+        });
         for state in &mut states {
             *state = aes.last_round(*state, aes.splat_block(&keys[14]));
         }
