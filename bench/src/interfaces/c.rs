@@ -1,5 +1,7 @@
 //! The shared C library.
 
+#![allow(unsafe_code)] // A foreign interface.
+
 use std::ffi::{CString, c_char, c_int};
 use std::ptr::null_mut;
 

@@ -1,5 +1,7 @@
 //! The provider, through the EVP calls that libssl makes in the system's OpenSSL.
 
+#![allow(unsafe_code)] // A foreign interface.
+
 use std::ffi::{CString, c_char, c_int};
 use std::ptr::{null, null_mut};
 

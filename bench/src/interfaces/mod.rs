@@ -1,5 +1,7 @@
 //! ringless, through each interface that users call.
 
+#![allow(unsafe_code)] // A foreign interface.
+
 mod c;
 mod evp;
 mod python;

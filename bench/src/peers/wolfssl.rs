@@ -1,5 +1,7 @@
 //! wolfSSL, the fastest peer found, through `wolfssl/peer.c`. It is built for one thread.
 
+#![allow(unsafe_code)] // A foreign interface.
+
 use std::ffi::{c_int, c_void};
 use std::ptr::NonNull;
 use std::sync::OnceLock;

@@ -58,9 +58,18 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Runs a command line, from the program's name on.
-pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let result = match Cli::parse_from(arguments).command {
+/// The whole life of a process, which must have no other thread: `exec` sets its environment.
+pub fn main() -> ExitCode {
+    run(Cli::parse())
+}
+
+/// `ringless params`, on any thread.
+pub fn params(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    run(Cli::parse_from(["ringless", "params"].map(OsString::from).into_iter().chain(arguments)))
+}
+
+fn run(cli: Cli) -> ExitCode {
+    let result = match cli.command {
         Command::Handshake(args) => handshake::run(args),
         Command::List(args) => list::run(args),
         Command::Keygen(args) => keys::keygen(args),

@@ -1,5 +1,5 @@
 //! The `ringless` command.
 
 fn main() -> std::process::ExitCode {
-    ringless_cli::run(std::env::args_os())
+    ringless_cli::main()
 }

@@ -2,6 +2,7 @@
 
 use core::{fmt, str::FromStr};
 
+use crate::random::Coins;
 use crate::{
     Error, FrodoKemParameters, FrodoParameters, Item, NewHopeRevision, bcns, names, newhope,
 };
@@ -153,6 +154,11 @@ impl Algorithm {
     /// The bytes in a key pair's seed, unless secrets are one-time.
     pub fn seed_len(&self) -> Option<usize> {
         self.kem().ok().map(FrodoKemParameters::seed_len)
+    }
+
+    /// The random bytes that generation draws, and that encapsulation does.
+    pub(crate) fn draws(&self) -> [usize; 2] {
+        self.kem().map_or([Coins::KEY_LEN; 2], |set| [set.seed_len(), set.encapsulation_seed_len()])
     }
 
     /// Checks the length of an input, as every call that takes one does.

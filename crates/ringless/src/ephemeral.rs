@@ -83,7 +83,7 @@ impl EphemeralSecret {
         algorithm: Algorithm,
         rng: &mut R,
     ) -> Result<Self, Error> {
-        let len = algorithm.seed_len().unwrap_or(Coins::KEY_LEN);
+        let [len, _] = algorithm.draws();
         Backend::selected()?.operate(|backend| Self::expand(backend, algorithm, &draw(rng, len)?))
     }
 

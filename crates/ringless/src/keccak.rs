@@ -1,15 +1,6 @@
 //! Keccak-f\[1600\] (FIPS 202, section 3), on as many states as a lane type holds.
 
-use crate::arch::Lanes;
-
-/// Repeats a block with a constant index, so that arrays can live in registers.
-macro_rules! unroll {
-    ($index:ident in [$($value:literal)*] $body:block) => {$({
-        const $index: usize = $value;
-        $body
-    })*};
-}
-pub(crate) use unroll;
+use crate::arch::{Lanes, unroll};
 
 /// Lane (x, y) is at x + 5y.
 pub(crate) type State<L> = [<L as Lanes>::Lane; 25];

@@ -120,8 +120,9 @@ impl<T: Word> Ring<T> {
                 dispatch!(backend, |cpu| transpose_square(cpu, x, y));
                 (x, y) = (y, x);
             }
-            // With p = 12289, sizes go from under 0.75p to 1.3p, 1.9p and 2.6p < 2¹⁵.
-            let (prime, reduce) = (self.prime, self.tight && layer % 3 == 0);
+            // With p = 12289, a product of x and a twiddle is at most p/2 + 0.094x. So sizes go from p
+            // to 1.6p and 2.3p, then to 1.5p and 2.1p by turns, and 2¹⁵ is 2.66p.
+            let (prime, reduce) = (self.prime, self.tight && layer > 0 && layer % 2 == 0);
             dispatch!(backend, |_| match reduce {
                 true => join::<T, true>(prime, twiddles, 1 << layer, x, y),
                 false => join::<T, false>(prime, twiddles, 1 << layer, x, y),

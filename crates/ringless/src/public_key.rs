@@ -68,7 +68,7 @@ impl PublicKey {
         &self,
         rng: &mut R,
     ) -> Result<(SharedSecret, Vec<u8>), Error> {
-        let len = self.algorithm.kem().map_or(Coins::KEY_LEN, |set| set.encapsulation_seed_len());
+        let [_, len] = self.algorithm.draws();
         Backend::selected()?.operate(|backend| Ok(self.encapsulate_from(backend, &draw(rng, len)?)))
     }
 

@@ -7,8 +7,7 @@ use bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
 use rand_core::TryCryptoRng;
 
 use crate::aes_key::{self, Block};
-use crate::arch::{AesRounds, Backend, Simd, dispatch};
-use crate::keccak::unroll;
+use crate::arch::{AesRounds, Backend, Simd, dispatch, unroll};
 use crate::{Error, secret::Wiped};
 
 pub(crate) fn draw<R: TryCryptoRng + ?Sized>(rng: &mut R, len: usize) -> Result<Wiped<u8>, Error> {

@@ -3,8 +3,8 @@
 //! Serial SHAKE chains are about half of FrodoKEM's time, and a vector permutes two states for
 //! little more than the price of one. States live on the stack, which each operation wipes.
 
-use crate::arch::{Backend, Lanes, Simd, dispatch};
-use crate::keccak::{permute, unroll};
+use crate::arch::{Backend, Lanes, Simd, dispatch, unroll};
+use crate::keccak::permute;
 
 const MAX_RATE: usize = 168;
 

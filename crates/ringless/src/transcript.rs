@@ -2,7 +2,6 @@
 
 use alloc::{vec, vec::Vec};
 
-use crate::random::Coins;
 use crate::{Algorithm, Backend, EphemeralSecret, PrivateKey, PublicKey};
 
 /// The most randomness that an operation draws.
@@ -16,12 +15,12 @@ pub fn of(
     [alice_seed, bob_seed]: &[[u8; SEED_LEN]; 2],
     alter: impl Fn(&mut [u8]),
 ) -> Vec<Vec<u8>> {
-    let alice_seed = &alice_seed[..algorithm.seed_len().unwrap_or(Coins::KEY_LEN)];
-    let bob_len = algorithm.kem().map_or(Coins::KEY_LEN, |set| set.encapsulation_seed_len());
+    let [alice_len, bob_len] = algorithm.draws();
+    let (alice_seed, bob_seed) = (&alice_seed[..alice_len], &bob_seed[..bob_len]);
     let alice = || EphemeralSecret::expand(backend, algorithm, alice_seed).expect("a whole seed");
     let bob = |first: &[u8]| {
         let public = PublicKey::new(algorithm, first.into());
-        let (secret, reply) = public.encapsulate_from(backend, &bob_seed[..bob_len]);
+        let (secret, reply) = public.encapsulate_from(backend, bob_seed);
         [reply, secret.as_bytes().into()]
     };
     let open = |reply: &[u8]| alice().decapsulate_on(backend, reply).as_bytes().to_vec();

@@ -1,5 +1,7 @@
 //! The digest as a whole program, with no `std` and no operating system.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 use alloc::format;
 use core::alloc::{GlobalAlloc, Layout};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};

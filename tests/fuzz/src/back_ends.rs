@@ -1,4 +1,4 @@
-//! Every back end gives the same bytes, for named sets and for any valid shape, modulus and noise.
+//! Every back end gives the same bytes, for named sets and for custom ones with n up to 512.
 
 use arbitrary::Arbitrary;
 use ringless::{Algorithm, Backend, FrodoParameters, NoiseTable, transcript};

@@ -202,12 +202,16 @@ impl State {
 
 /// The object that a call makes, which must be NULL exactly if it fails.
 fn made<T>(call: impl FnOnce(Option<&mut MaybeUninit<Option<T>>>) -> Status) -> Option<T> {
-    let mut out = MaybeUninit::new(None);
-    let success = succeeded(call(Some(&mut out)), &[]);
-    // SAFETY: it began as `None`, and the library writes only whole values.
-    let object = unsafe { out.assume_init() };
-    assert_eq!(object.is_some(), success);
-    object
+    const { assert!(size_of::<Option<T>>() == size_of::<usize>()) };
+    let mut out = MaybeUninit::<Option<T>>::uninit();
+    // SAFETY: it is one pointer, which is taken as an object only once the call has replaced it.
+    unsafe {
+        out.as_mut_ptr().cast::<usize>().write(1);
+        let success = succeeded(call(Some(&mut out)), &[]);
+        let address = out.as_ptr().cast::<usize>().read();
+        assert!(address != 1 && (address != 0) == success);
+        out.assume_init()
+    }
 }
 
 /// A failure has a cause, is no bug, and writes nothing.

@@ -28,16 +28,26 @@ static KEYS: LazyLock<Vec<(PrivateKey, [Vec<u8>; 6])>> = LazyLock::new(|| {
     Algorithm::ALL.iter().filter_map(with_files).collect()
 });
 
+/// Whether each of those files holds a private key, and a public one.
+const HOLDS: [[bool; 2]; 6] =
+    [[true, false], [true, false], [false, true], [false, true], [true, true], [false, false]];
+
 impl Input {
     pub fn run(&self) {
         let (original, files) = &KEYS[self.key.index(KEYS.len())];
-        let file = self.edits.on(&files[self.form.index(files.len())]);
+        let form = self.form.index(files.len());
+        let file = self.edits.on(&files[form]);
         _ = keyfile::identify(&file).map_err(|error| error.to_string());
+        let public = PublicKey::from_key_file(&file).map_err(|error| error.to_string());
+        let private = PrivateKey::from_key_file(&file).map_err(|error| error.to_string());
+        if *file == files[form] {
+            assert_eq!([private.is_ok(), public.is_ok()], HOLDS[form]);
+        }
 
-        if let Ok(key) = PublicKey::from_key_file(&file).map_err(|error| error.to_string()) {
+        if let Ok(key) = public {
             assert_eq!(PublicKey::from_key_file(&key.to_der().unwrap()), Ok(key));
         }
-        if let Ok(key) = PrivateKey::from_key_file(&file).map_err(|error| error.to_string()) {
+        if let Ok(key) = private {
             // Only the rejection secret, which comes first, can change unseen.
             let [bytes, original] = [&key, original].map(PrivateKey::to_bytes);
             let start = key.algorithm().shared_secret_len();

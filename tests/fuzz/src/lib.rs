@@ -1,7 +1,5 @@
 //! What each fuzzer does with an input, and what it requires beyond no panic and no bad access.
 
-#![deny(unsafe_code)]
-
 pub mod back_ends;
 #[allow(unsafe_code, reason = "it calls a foreign interface")]
 pub mod c_calls;

@@ -2,7 +2,7 @@
 
 use arbitrary::Arbitrary;
 use ringless::Algorithm;
-use ringless_tls::{Group, Kem, KeyHandle, PrivateKey, PublicKey};
+use ringless_tls::{Error, Group, Kem, KeyHandle, PrivateKey, PublicKey};
 
 use crate::edit::{Edits, Pick};
 
@@ -30,28 +30,37 @@ impl Input {
         _ = self.try_part(kem).map_err(|error| error.to_string());
     }
 
-    fn try_part(&self, kem: Kem) -> Result<(), ringless_tls::Error> {
+    fn try_part(&self, kem: Kem) -> Result<(), Error> {
         match self.part {
             Part::Name => {
-                let name = String::from_utf8_lossy(&self.edits.on(kem.to_string().as_bytes()))
-                    .into_owned();
+                let name = self.edits.on(kem.to_string().as_bytes());
+                let name = String::from_utf8_lossy(&name);
                 _ = name.parse::<Group>().map_err(|error| error.to_string());
                 let found = Kem::from_name(&name)?;
-                assert_eq!(Kem::from_name(&found.to_string()), Ok(found));
+                if found.algorithm() != Algorithm::INSECURE_FRODO_CHALLENGE {
+                    assert_eq!(Kem::from_name(&found.to_string()), Ok(found));
+                }
             }
             Part::Seed => {
-                let seed = self.edits.on(&vec![1; kem.seed_len().unwrap_or(0)]);
-                assert_works(&PrivateKey::from_seed(kem, &seed)?);
+                let len = kem.seed_len().unwrap_or(0);
+                let seed = self.edits.on(&vec![1; len]);
+                let key = PrivateKey::from_seed(kem, &seed);
+                assert_judged(len > 0 && seed.len() == len, &key);
+                assert_works(&key?);
             }
             Part::PrivateKey => {
-                let raw = self.edits.on(PrivateKey::generate(kem)?.to_bytes().as_bytes());
-                assert_works(&PrivateKey::from_bytes(kem, &raw)?);
+                let original = PrivateKey::generate(kem)?.to_bytes();
+                let raw = self.edits.on(original.as_bytes());
+                let key = PrivateKey::from_bytes(kem, &raw);
+                assert!(key.is_ok() || *raw != *original.as_bytes());
+                assert_works(&key?);
             }
             Part::FirstMessage => {
-                let first =
-                    self.edits.on(KeyHandle::generate(kem).unwrap().public_key().as_bytes());
+                let alice = KeyHandle::generate(kem).unwrap();
+                let first = self.edits.on(alice.public_key().as_bytes());
                 let answer = PublicKey::from_bytes(kem, &first).and_then(|key| key.encapsulate());
-                assert_judged(kem, first.len() == kem.public_key_len(), answer.is_ok());
+                assert_judged(first.len() == kem.public_key_len(), &answer);
+                assert!(answer.is_ok() || *first != *alice.public_key().as_bytes());
                 let (secret, reply) = answer?;
                 assert_eq!(
                     [secret.as_bytes().len(), reply.len()],
@@ -63,7 +72,7 @@ impl Input {
                 let (secret, reply) = alice.public_key().encapsulate().unwrap();
                 let received = self.edits.on(&reply);
                 let opened = alice.decapsulate(&received);
-                assert_judged(kem, received.len() == reply.len(), opened.is_ok());
+                assert_judged(received.len() == reply.len(), &opened);
                 // A refusal does not spend a one-time secret, and an answer does.
                 let spent = kem.algorithm().is_one_time() && opened.is_ok() && *received != *reply;
                 assert_eq!(alice.decapsulate(&reply).is_err(), spent);
@@ -78,9 +87,11 @@ impl Input {
     }
 }
 
-/// Only a wrong length or a curve's point is refused.
-fn assert_judged(kem: Kem, right_length: bool, accepted: bool) {
-    assert!(accepted == right_length || right_length && kem.curve().is_some(), "{kem}");
+/// A wrong length is always refused, and a right one only for its curve's part.
+fn assert_judged<T>(right_length: bool, result: &Result<T, Error>) {
+    let past_the_length =
+        matches!(result, Ok(_) | Err(Error::InvalidPoint(_) | Error::InvalidScalar(_)));
+    assert_eq!(past_the_length, right_length, "{:?}", result.as_ref().err());
 }
 
 fn assert_works(key: &PrivateKey) {

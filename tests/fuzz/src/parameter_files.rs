@@ -26,12 +26,8 @@ enum Value {
     Word(Pick),
 }
 
-const COMMANDS: [&str; 4] = [
-    "params estimate",
-    "params failure --json",
-    "params noise",
-    "params simulate --exchanges 1 --seed 1",
-];
+const COMMANDS: [&str; 4] =
+    ["estimate", "failure --json", "noise", "simulate --exchanges 1 --seed 1"];
 
 const SET: [(&str, Option<&str>); 10] = [
     ("n", Some("16")),
@@ -95,7 +91,7 @@ impl Input {
     fn status(&self, contents: &[u8]) -> ExitCode {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, contents).unwrap();
-        let words = ["ringless"].into_iter().chain(self.command.of(&COMMANDS).split(' '));
-        ringless_cli::run(words.map(Into::into).chain([file.path().into()]))
+        let words = self.command.of(&COMMANDS).split(' ');
+        ringless_cli::params(words.map(Into::into).chain([file.path().into()]))
     }
 }

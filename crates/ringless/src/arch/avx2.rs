@@ -107,7 +107,7 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
             [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)]
         }
 
-        // A pair holds its sum in its low word.
+        // A pair holds its signed sum modulo 2³², all of which `frodo::merged` needs.
         fn mul_add(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
             add_pairs(sums, _mm256_madd_epi16(a, b))
         }

@@ -114,6 +114,15 @@ impl<V> AesRounds<V> for Infallible {
     }
 }
 
+/// Repeats a block with a constant index, so that arrays can live in registers.
+macro_rules! unroll {
+    ($index:ident in [$($value:literal)*] $body:block) => {$({
+        const $index: usize = $value;
+        $body
+    })*};
+}
+pub(crate) use unroll;
+
 /// Defines methods of a token whose bodies are intrinsics on values.
 #[allow(unused_macros)] // Where there is only the portable back end.
 macro_rules! intrinsics {

@@ -148,3 +148,14 @@ impl AesLibrary {
         &self.band
     }
 }
+
+#[cfg(test)]
+impl AesTables {
+    /// Makes every block of A the same, which no seed does.
+    pub(super) fn repeat_first_block(&mut self) {
+        for terms in [&mut self.row_terms, &mut self.column_terms] {
+            let blocks = terms.as_chunks_mut::<8>().0;
+            blocks.fill(blocks[0]);
+        }
+    }
+}

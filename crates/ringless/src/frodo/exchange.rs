@@ -163,9 +163,8 @@ impl Frodo<'_> {
             self.truncate_and_pack(b_prime.row_mut(i), set.bob_dropped_bits, out);
         }
 
-        let mut b_transposed =
+        let b_transposed =
             Matrix::transpose_of(backend, &self.refilled(packed, draws), set.n_bar, set.n);
-        b_transposed.set_secret(set.alice_dropped_bits > 0); // The refill is Bob's own.
         let mut v = product::right(backend, Source::stored(&s), &b_transposed);
         draws.add_noise(self, &mut v);
         for (t, &entry) in v.iter().enumerate() {
@@ -179,6 +178,7 @@ impl Frodo<'_> {
         let Self(backend, set) = self;
         let dropped = set.alice_dropped_bits;
         let mut b = Wiped::new(set.n * set.n_bar);
+        b.secret = dropped > 0; // The refill is Bob's own.
         unpack(backend, packed, set.log_q - dropped, &mut b);
         if dropped > 0 {
             let random = draws.uniform(2 * b.len());

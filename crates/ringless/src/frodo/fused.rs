@@ -16,8 +16,7 @@ use super::merged::{LARGEST_NOISE, MERGED, merge, most_terms, separate};
 use super::product::totals;
 use super::source::Source;
 use crate::aes_key::Block;
-use crate::arch::{self, AesRounds, Avx2, Backend, Simd};
-use crate::keccak::unroll;
+use crate::arch::{self, AesRounds, Avx2, Backend, Simd, unroll};
 use crate::secret::Wiped;
 
 type Cpu = Avx2<true>;
@@ -46,7 +45,7 @@ pub(super) fn applies<'a>(
 #[inline(always)]
 pub(super) fn right(cpu: Cpu, a: &AesTables, s: &Matrix, product: &mut [u16]) {
     let width = s.columns.div_ceil(Cpu::WORDS);
-    let (groups, run) = (width.div_ceil(STREAMS), most_terms(s.largest) / (2 * STREAMS));
+    let (groups, run) = (width.div_ceil(STREAMS), groups_in_a_run(s));
     let mut weights = Wiped::new(groups * STREAMS * MERGED * Cpu::WORDS);
     let mut public = Wiped::<u16>::public(2 * groups * STREAMS * Cpu::WORDS);
     let weights = &mut cast_slice_mut::<u16, Weights>(&mut weights)[..groups];
@@ -93,7 +92,7 @@ pub(super) fn right(cpu: Cpu, a: &AesTables, s: &Matrix, product: &mut [u16]) {
 /// crossed one strip at a time. A group lies down a strip, and two are zipped into pairs of rows.
 #[inline(always)]
 pub(super) fn left(cpu: Cpu, s: &Matrix, a: &AesTables, product: &mut Matrix) {
-    let (n, run, keys) = (s.columns, most_terms(s.largest) / (2 * STREAMS), &a.late_keys(cpu));
+    let (n, run, keys) = (s.columns, groups_in_a_run(s), &a.late_keys(cpu));
     let columns = &a.column_terms::<Vector>()[..n.div_ceil(Cpu::WORDS)];
     let mut weights = Wiped::new(run * STREAMS * MERGED * Cpu::WORDS);
     let mut public = Wiped::public(3 * run * 2 * STREAMS * Cpu::WORDS);
@@ -149,6 +148,12 @@ pub(super) fn left(cpu: Cpu, s: &Matrix, a: &AesTables, product: &mut Matrix) {
             (strip, next_strip) = (next_strip, strip);
         }
     }
+}
+
+/// How many groups may be added up before the sums are separated. Each vector gives a sum two terms.
+#[inline(always)]
+fn groups_in_a_run(s: &Matrix) -> usize {
+    most_terms(s.largest) / (2 * STREAMS)
 }
 
 #[inline(always)]

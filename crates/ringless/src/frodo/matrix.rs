@@ -61,15 +61,16 @@ impl Matrix {
         matrix
     }
 
-    /// The `rows`×`columns` transpose of public entries, given row by row. `columns` is a multiple
-    /// of 8.
+    /// The `rows`×`columns` transpose of entries given row by row, and as secret as they are.
+    /// `columns` is a multiple of 8.
     pub(crate) fn transpose_of(
         backend: Backend,
-        entries: &[u16],
+        entries: &Wiped<u16>,
         rows: usize,
         columns: usize,
     ) -> Self {
-        let mut matrix = Self::public(rows, columns);
+        let mut matrix = Self::zero(rows, columns);
+        matrix.words.secret = entries.secret;
         if rows == BAND {
             // Every named set.
             dispatch!(backend, |cpu| transpose(
@@ -89,11 +90,6 @@ impl Matrix {
             }
         }
         matrix
-    }
-
-    /// Says whether to wipe it after all.
-    pub(crate) fn set_secret(&mut self, secret: bool) {
-        self.words.secret = secret;
     }
 
     #[inline(always)]

@@ -10,8 +10,7 @@ use super::aes_rows::AesTables;
 use super::fused;
 use super::matrix::{BAND, Matrix, ROW_ALIGNMENT};
 use super::source::{Band, Source, Tile, tiles, tiles_mut};
-use crate::arch::{Backend, Simd, dispatch};
-use crate::keccak::unroll;
+use crate::arch::{Backend, Simd, dispatch, unroll};
 use crate::secret::Wiped;
 
 /// The bands in a strip of S′·A: 16 KiB of the widest vectors, for which its accumulators last.

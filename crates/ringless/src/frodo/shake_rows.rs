@@ -4,7 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::matrix::{BAND, ROW_ALIGNMENT};
 use super::source::Tile;
-use crate::arch::{Backend, Lanes, Simd, dispatch};
+use crate::arch::{Backend, Lanes, Simd, dispatch, unroll};
 use crate::keccak::permute;
 use crate::secret::Wiped;
 use crate::sponge::SHAKE128;
@@ -54,7 +54,7 @@ impl ShakeRows {
                 permute(cpu, &mut state);
                 // A loop of copies would become a call to memcpy.
                 let block = &mut output[done..][..RATE_LANES];
-                crate::keccak::unroll!(I in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20] {
+                unroll!(I in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20] {
                     block[I] = state[I];
                 });
                 done += RATE_LANES;

@@ -140,3 +140,14 @@ fn store_tiles<S: Simd>(cpu: S, words: &[u16], first: usize, matrix: &mut Matrix
         }
     }
 }
+
+#[cfg(test)]
+impl Source<'_> {
+    /// See [`AesTables::repeat_first_block`]. Other sources stay as they are.
+    pub(crate) fn with_one_block(mut self) -> Self {
+        if let Kind::AesTables(tables) = &mut self.kind {
+            tables.repeat_first_block();
+        }
+        self
+    }
+}

@@ -60,20 +60,25 @@ proptest! {
         }
     }
 
-    /// Small factors have products of their own, whose sums are as long as `largest` allows.
+    /// Small factors have products of their own, whose sums are as long as `largest` allows. In the
+    /// extreme case, all the terms of a sum are equal.
     #[test]
     fn products_of_a_with_noise(seed: [u8; 16], n in 1..90usize, height in 1..=8usize, largest in 1..=16u16, extreme: bool) {
         let (n, mut s) = (8 * n, random_rows(seed[0].into(), height, 8 * n));
-        for x in s.iter_mut().flatten() {
-            *x = if extreme { *x % 2 * 2 * largest } else { *x % (2 * largest + 1) }.wrapping_sub(largest);
+        for row in &mut s {
+            let end = row[0] % 2 * 2 * largest;
+            row.iter_mut().for_each(|x| *x = if extreme { end } else { *x % (2 * largest + 1) }.wrapping_sub(largest));
         }
-        let (a, mut noise) = (model::generate(Expansion::Aes, &seed, n), matrix(&s));
+        let mut noise = matrix(&s);
         noise.largest = largest;
-        let (right, left) = (model::multiply(&a, &model::transpose(&s)).concat(), model::multiply(&s, &a));
         for backend in backends() {
-            let generated = || Source::generated(backend, Expansion::Aes, &seed, n);
-            assert!(*product::right(backend, generated(), &noise) == right, "{backend:?}");
-            assert!(rows(&product::left(backend, &noise, generated())) == left, "{backend:?}");
+            let source = || {
+                let source = Source::generated(backend, Expansion::Aes, &seed, n);
+                if extreme { source.with_one_block() } else { source }
+            };
+            let a = rows(&source().expand(backend));
+            assert!(*product::right(backend, source(), &noise) == model::multiply(&a, &model::transpose(&s)).concat(), "{backend:?}");
+            assert!(rows(&product::left(backend, &noise, source())) == model::multiply(&s, &a), "{backend:?}");
         }
     }
 
@@ -81,7 +86,7 @@ proptest! {
     fn short_products(seed: u64, n in 1..30usize, height in 1..20usize, width in 1..20usize) {
         let (s, b) = (random_rows(seed, height, 8 * n), random_rows(!seed, 8 * n, width));
         for backend in backends() {
-            let transposed = Matrix::transpose_of(backend, &b.concat(), width, 8 * n);
+            let transposed = Matrix::transpose_of(backend, &wiped(&b.concat()), width, 8 * n);
             let product = product::right(backend, Source::stored(&matrix(&s)), &transposed);
             assert_eq!(*product, model::multiply(&s, &b).concat(), "{backend:?}");
         }

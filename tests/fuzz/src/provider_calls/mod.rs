@@ -99,8 +99,7 @@ impl Input {
             sent: Default::default(),
         };
         for (slot, call) in &self.calls {
-            // SAFETY: the state holds only live objects and null.
-            unsafe { state.call(usize::from(*slot), call) };
+            state.call(usize::from(*slot), call);
             ERR_clear_error();
         }
     }
@@ -118,162 +117,180 @@ fn context(pointer: Pointer) -> Owned {
     Owned(pointer, EVP_PKEY_CTX_free)
 }
 
-// In each of these, a buffer is null or has the length given, and outlives the call.
-#[allow(unsafe_op_in_unsafe_fn)]
 impl State {
-    unsafe fn call(&mut self, slot: usize, call: &Call) {
-        let named = || context(EVP_PKEY_CTX_new_from_name(null_mut(), self.group.as_ptr(), null()));
+    fn call(&mut self, slot: usize, call: &Call) {
         let mut key = no_key();
-        match call {
-            Call::ChangeGroup(group) => return self.group = name(*group),
-            Call::OnKey(call) if !self.keys[slot].0.is_null() => return self.on_key(slot, call),
-            Call::OnContext(call) if !self.contexts[slot].0.0.is_null() => {
-                return self.on_context(slot, call);
-            }
-            Call::OnKey(_) | Call::OnContext(_) => return,
-            Call::Generate { whole, group } => {
-                let (context, init) =
-                    (named(), if *whole { EVP_PKEY_keygen_init } else { EVP_PKEY_paramgen_init });
-                assert_eq!(init(context.0), 1);
-                if let Some(name) = group.as_ref().map(|edits| edits.on(self.group.to_bytes())) {
-                    EVP_PKEY_CTX_set_params(
+        // SAFETY: the names end with a NUL, and each buffer is null or has the length given.
+        unsafe {
+            let named =
+                || context(EVP_PKEY_CTX_new_from_name(null_mut(), self.group.as_ptr(), null()));
+            match call {
+                Call::ChangeGroup(group) => return self.group = name(*group),
+                Call::OnKey(call) if !self.keys[slot].0.is_null() => {
+                    return self.on_key(slot, call);
+                }
+                Call::OnContext(call) if !self.contexts[slot].0.0.is_null() => {
+                    return self.on_context(slot, call);
+                }
+                Call::OnKey(_) | Call::OnContext(_) => return,
+                Call::Generate { whole, group } => {
+                    let (context, init) = (
+                        named(),
+                        if *whole { EVP_PKEY_keygen_init } else { EVP_PKEY_paramgen_init },
+                    );
+                    assert_eq!(init(context.0), 1);
+                    if let Some(name) = group.as_ref().map(|edits| edits.on(self.group.to_bytes()))
+                    {
+                        EVP_PKEY_CTX_set_params(
+                            context.0,
+                            [Param::new(c"group", 4, name.as_ptr(), name.len()), Param::END]
+                                .as_ptr(),
+                        );
+                    }
+                    assert_eq!(EVP_PKEY_generate(context.0, &mut key.0), 1);
+                }
+                Call::Import { selection, fields } => {
+                    let values: Vec<_> =
+                        fields.iter().map(|(field, edits)| (field, edits.on(&self.got))).collect();
+                    let params = values
+                        .iter()
+                        .map(|(field, bytes)| field.param(bytes.as_ptr(), bytes.len()));
+                    let (context, params) = (named(), Vec::from_iter(params.chain([Param::END])));
+                    assert_eq!(EVP_PKEY_fromdata_init(context.0), 1);
+                    EVP_PKEY_fromdata(
                         context.0,
-                        [Param::new(c"group", 4, name.as_ptr(), name.len()), Param::END].as_ptr(),
+                        &mut key.0,
+                        selection.of(&SELECTIONS),
+                        params.as_ptr(),
                     );
                 }
-                assert_eq!(EVP_PKEY_generate(context.0, &mut key.0), 1);
-            }
-            Call::Import { selection, fields } => {
-                let values: Vec<_> =
-                    fields.iter().map(|(field, edits)| (field, edits.on(&self.got))).collect();
-                let params =
-                    values.iter().map(|(field, bytes)| field.param(bytes.as_ptr(), bytes.len()));
-                let (context, params) = (named(), Vec::from_iter(params.chain([Param::END])));
-                assert_eq!(EVP_PKEY_fromdata_init(context.0), 1);
-                EVP_PKEY_fromdata(
-                    context.0,
-                    &mut key.0,
-                    selection.of(&SELECTIONS),
-                    params.as_ptr(),
-                );
-            }
-            Call::Decode { selection, edits } => {
-                let (file, selection) = (edits.on(&self.got), selection.of(&SELECTIONS));
-                let decoder = OSSL_DECODER_CTX_new_for_pkey(
-                    &raw mut key.0,
-                    null(),
-                    null(),
-                    self.group.as_ptr(),
-                    selection,
-                    null_mut(),
-                    null(),
-                );
-                let decoder = Owned(decoder, OSSL_DECODER_CTX_free);
-                OSSL_DECODER_from_data(decoder.0, &mut file.as_ptr(), &mut file.len());
+                Call::Decode { selection, edits } => {
+                    let (file, selection) = (edits.on(&self.got), selection.of(&SELECTIONS));
+                    let decoder = OSSL_DECODER_CTX_new_for_pkey(
+                        &raw mut key.0,
+                        null(),
+                        null(),
+                        self.group.as_ptr(),
+                        selection,
+                        null_mut(),
+                        null(),
+                    );
+                    let decoder = Owned(decoder, OSSL_DECODER_CTX_free);
+                    OSSL_DECODER_from_data(decoder.0, &mut file.as_ptr(), &mut file.len());
+                }
             }
         }
         self.keys[slot] = key;
     }
 
-    unsafe fn on_key(&mut self, slot: usize, call: &KeyCall) {
+    fn on_key(&mut self, slot: usize, call: &KeyCall) {
         let (key, other) = (self.keys[slot].0, self.keys[1 - slot].0);
-        match call {
-            KeyCall::Duplicate => self.keys[1 - slot] = Owned(EVP_PKEY_dup(key), EVP_PKEY_free),
-            KeyCall::Free => self.keys[slot] = no_key(),
-            KeyCall::Compare if !other.is_null() && EVP_PKEY_eq(key, other) == 1 => {
-                assert!(share(key) == share(other))
-            }
-            KeyCall::Compare => {}
-            KeyCall::Get(field, room) => self.got = get(key, field, *room),
-            KeyCall::Set(field, edits) => {
-                let (bytes, before) = (edits.on(&self.got), share(key));
-                if EVP_PKEY_set_params(
-                    key,
-                    [field.param(bytes.as_ptr(), bytes.len()), Param::END].as_ptr(),
-                ) != 1
-                {
-                    assert!(share(key) == before);
+        // SAFETY: the keys are live, and each buffer is null or has the length given.
+        unsafe {
+            match call {
+                KeyCall::Duplicate => self.keys[1 - slot] = Owned(EVP_PKEY_dup(key), EVP_PKEY_free),
+                KeyCall::Free => self.keys[slot] = no_key(),
+                KeyCall::Compare if !other.is_null() && EVP_PKEY_eq(key, other) == 1 => {
+                    assert!(share(&self.keys[slot]) == share(&self.keys[1 - slot]))
                 }
-            }
-            KeyCall::Export { selection } => {
-                let mut params = Owned(null_mut(), OSSL_PARAM_free);
-                EVP_PKEY_todata(key, selection.of(&SELECTIONS), &mut params.0);
-            }
-            KeyCall::Encode { selection, format } => {
-                let format = format.of(&[c"DER", c"PEM", c"TEXT"]).as_ptr();
-                let encoder = OSSL_ENCODER_CTX_new_for_pkey(
-                    key,
-                    selection.of(&SELECTIONS),
-                    format,
-                    null(),
-                    null(),
-                );
-                let (encoder, mut data, mut len) =
-                    (Owned(encoder, OSSL_ENCODER_CTX_free), null_mut(), 0);
-                if OSSL_ENCODER_to_data(encoder.0, &mut data, &mut len) == 1 && !data.is_null() {
-                    self.got = std::slice::from_raw_parts(data, len).into();
-                    CRYPTO_free(data, null(), 0);
+                KeyCall::Compare => {}
+                KeyCall::Get(field, room) => self.got = get(&self.keys[slot], field, *room),
+                KeyCall::Set(field, edits) => {
+                    let (bytes, before) = (edits.on(&self.got), share(&self.keys[slot]));
+                    if EVP_PKEY_set_params(
+                        key,
+                        [field.param(bytes.as_ptr(), bytes.len()), Param::END].as_ptr(),
+                    ) != 1
+                    {
+                        assert!(share(&self.keys[slot]) == before);
+                    }
                 }
-            }
-            KeyCall::Open { decapsulate } => {
-                let context = context(EVP_PKEY_CTX_new_from_pkey(null_mut(), key, null()));
-                (if *decapsulate { EVP_PKEY_decapsulate_init } else { EVP_PKEY_encapsulate_init })(
-                    context.0,
-                    null(),
-                );
-                self.contexts[usize::from(*decapsulate)] = (context, share(key));
+                KeyCall::Export { selection } => {
+                    let mut params = Owned(null_mut(), OSSL_PARAM_free);
+                    EVP_PKEY_todata(key, selection.of(&SELECTIONS), &mut params.0);
+                }
+                KeyCall::Encode { selection, format } => {
+                    let format = format.of(&[c"DER", c"PEM", c"TEXT"]).as_ptr();
+                    let encoder = OSSL_ENCODER_CTX_new_for_pkey(
+                        key,
+                        selection.of(&SELECTIONS),
+                        format,
+                        null(),
+                        null(),
+                    );
+                    let (encoder, mut data, mut len) =
+                        (Owned(encoder, OSSL_ENCODER_CTX_free), null_mut(), 0);
+                    if OSSL_ENCODER_to_data(encoder.0, &mut data, &mut len) == 1 && !data.is_null()
+                    {
+                        self.got = std::slice::from_raw_parts(data, len).into();
+                        CRYPTO_free(data, null(), 0);
+                    }
+                }
+                KeyCall::Open { decapsulate } => {
+                    let context = context(EVP_PKEY_CTX_new_from_pkey(null_mut(), key, null()));
+                    (if *decapsulate {
+                        EVP_PKEY_decapsulate_init
+                    } else {
+                        EVP_PKEY_encapsulate_init
+                    })(context.0, null());
+                    self.contexts[usize::from(*decapsulate)] = (context, share(&self.keys[slot]));
+                }
             }
         }
     }
 
-    unsafe fn on_context(&mut self, slot: usize, call: &ContextCall) {
+    fn on_context(&mut self, slot: usize, call: &ContextCall) {
         let (Owned(operation, _), share) = &self.contexts[slot];
         let (operation, mut reply_len, mut secret_len) = (*operation, 0, 0);
-        match call {
-            ContextCall::Duplicate => {
-                self.contexts[1 - slot] = (context(EVP_PKEY_CTX_dup(operation)), share.clone())
-            }
-            ContextCall::Check => _ = EVP_PKEY_check(operation),
-            ContextCall::Encapsulate([reply, secret]) => {
-                EVP_PKEY_encapsulate(
-                    operation,
-                    null_mut(),
-                    &mut reply_len,
-                    null_mut(),
-                    &mut secret_len,
-                );
-                let (mut reply, mut secret) =
-                    (reply.for_len(reply_len), secret.for_len(secret_len));
-                (reply_len, secret_len) = (reply.bytes().len(), secret.bytes().len());
-                let status = EVP_PKEY_encapsulate(
-                    operation,
-                    reply.pointer(),
-                    &mut reply_len,
-                    secret.pointer(),
-                    &mut secret_len,
-                );
-                if status == 1 && !reply.pointer().is_null() {
-                    self.sent = [share, &reply.bytes()[..reply_len], &secret.bytes()[..secret_len]]
-                        .map(Vec::from);
-                } else {
-                    assert!(reply.is_untouched() && secret.is_untouched());
+        // SAFETY: the context is live, and each buffer is null or has the length given.
+        unsafe {
+            match call {
+                ContextCall::Duplicate => {
+                    self.contexts[1 - slot] = (context(EVP_PKEY_CTX_dup(operation)), share.clone())
                 }
-            }
-            ContextCall::Decapsulate(room, edits) => {
-                let [key, reply, expected] = &self.sent;
-                let (received, mut secret) = (edits.on(reply), room.for_len(expected.len()));
-                secret_len = secret.bytes().len();
-                let status = EVP_PKEY_decapsulate(
-                    operation,
-                    secret.pointer(),
-                    &mut secret_len,
-                    received.as_ptr(),
-                    received.len(),
-                );
-                if status != 1 || secret.pointer().is_null() {
-                    assert!(secret.is_untouched());
-                } else if key == share && *received == **reply {
-                    assert_eq!(&secret.bytes()[..secret_len], expected);
+                ContextCall::Check => _ = EVP_PKEY_check(operation),
+                ContextCall::Encapsulate([reply, secret]) => {
+                    EVP_PKEY_encapsulate(
+                        operation,
+                        null_mut(),
+                        &mut reply_len,
+                        null_mut(),
+                        &mut secret_len,
+                    );
+                    let (mut reply, mut secret) =
+                        (reply.for_len(reply_len), secret.for_len(secret_len));
+                    (reply_len, secret_len) = (reply.bytes().len(), secret.bytes().len());
+                    let status = EVP_PKEY_encapsulate(
+                        operation,
+                        reply.pointer(),
+                        &mut reply_len,
+                        secret.pointer(),
+                        &mut secret_len,
+                    );
+                    if status == 1 && !reply.pointer().is_null() {
+                        self.sent =
+                            [share, &reply.bytes()[..reply_len], &secret.bytes()[..secret_len]]
+                                .map(Vec::from);
+                    } else {
+                        assert!(reply.is_untouched() && secret.is_untouched());
+                    }
+                }
+                ContextCall::Decapsulate(room, edits) => {
+                    let [key, reply, expected] = &self.sent;
+                    let (received, mut secret) = (edits.on(reply), room.for_len(expected.len()));
+                    secret_len = secret.bytes().len();
+                    let status = EVP_PKEY_decapsulate(
+                        operation,
+                        secret.pointer(),
+                        &mut secret_len,
+                        received.as_ptr(),
+                        received.len(),
+                    );
+                    if status != 1 || secret.pointer().is_null() {
+                        assert!(secret.is_untouched());
+                    } else if key == share && *received == **reply {
+                        assert_eq!(&secret.bytes()[..secret_len], expected);
+                    }
                 }
             }
         }
@@ -281,18 +298,18 @@ impl State {
 }
 
 /// The key's TLS share after its group's name, or only the name.
-#[allow(unsafe_op_in_unsafe_fn)]
-unsafe fn share(key: Pointer) -> Vec<u8> {
-    let name = CStr::from_ptr(EVP_PKEY_get0_type_name(key)).to_bytes();
+fn share(key: &Owned) -> Vec<u8> {
+    // SAFETY: the key is live, and has a name.
+    let name = unsafe { CStr::from_ptr(EVP_PKEY_get0_type_name(key.0)) }.to_bytes();
     [name, &get(key, &Field(Pick::FIRST, None), Room::Exact)].concat()
 }
 
 /// Asks for a parameter's size, and then for its value. It is empty if either fails.
-#[allow(unsafe_op_in_unsafe_fn)]
-unsafe fn get(key: Pointer, field: &Field, room: Room) -> Vec<u8> {
+fn get(key: &Owned, field: &Field, room: Room) -> Vec<u8> {
     let ask = |data, size| {
         let mut params = [field.param(data, size), Param::END];
-        let answered = EVP_PKEY_get_params(key, params.as_mut_ptr()) == 1;
+        // SAFETY: the key is live, and the buffer is null or has the size given.
+        let answered = unsafe { EVP_PKEY_get_params(key.0, params.as_mut_ptr()) } == 1;
         Some(params[0].returned).filter(|&len| answered && len != usize::MAX)
     };
     let mut buffer = room.for_len(ask(null(), 0).unwrap_or(8));

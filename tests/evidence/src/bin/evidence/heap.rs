@@ -1,5 +1,7 @@
 //! An allocator that measures an operation's peak, and keeps what it frees. One thread at a time.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};

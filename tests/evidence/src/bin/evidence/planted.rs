@@ -1,5 +1,7 @@
 //! Faults that the checks must find. Each is given a secret.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 use std::hint::black_box;
 
 pub struct Fault {

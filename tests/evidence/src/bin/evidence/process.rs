@@ -1,5 +1,7 @@
 //! Checks that need the operating system: forks and guard pages.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 use std::collections::HashSet;
 use std::io::{self, Write};
 

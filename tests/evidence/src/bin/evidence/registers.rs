@@ -1,5 +1,7 @@
 //! What an operation leaves in the vector registers.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 /// An XSAVE area for SSE, AVX and AVX-512.
 #[repr(align(64))]
 pub struct Registers(pub [u8; 4096]);

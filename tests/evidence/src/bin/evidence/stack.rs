@@ -1,5 +1,7 @@
 //! What an operation leaves below its caller's frame.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 use std::hint::black_box;
 
 pub const PAINT: u8 = 0xa5;

@@ -3,6 +3,8 @@
 //! This runs on the real CPU, so it reaches the back ends that Valgrind cannot. The two runs are
 //! forks of one process, which gives them the same addresses.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 use std::arch::asm;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

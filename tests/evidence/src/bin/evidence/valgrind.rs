@@ -1,5 +1,7 @@
 //! Marks secrets as undefined, so that Memcheck reports each branch or address that depends on one.
 
+#![allow(unsafe_code)] // It looks beneath the language.
+
 use crate::Outcome;
 use crate::script::{Probe, Subject};
 
