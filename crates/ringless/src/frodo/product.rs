@@ -1,5 +1,5 @@
-//! The two matrix products. Each generates a piece of A that fits the first-level cache, then multiplies
-//! by it. Only on AVX2 with VAES does one loop that does both pay.
+//! The two matrix products. Each generates a piece of A that fits the first-level cache, then
+//! multiplies by it. Only on AVX2 with VAES does one loop that does both pay: that is `fused`.
 
 #![allow(clippy::needless_range_loop)] // Indices run over several arrays at once.
 
