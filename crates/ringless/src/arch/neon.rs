@@ -25,15 +25,18 @@ impl<const AES: bool, const SHA3: bool> Simd for Neon<AES, SHA3> {
 
     #[inline(always)]
     fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {
-        match (AES, SHA3) {
-            (true, true) => enter!("neon,aes,sha3", self, kernel),
-            (true, false) => enter!("neon,aes", self, kernel),
-            (false, true) => enter!("neon,sha3", self, kernel),
+        if AES && SHA3 {
+            enter!("neon,aes,sha3", self, kernel)
+        } else if AES {
+            enter!("neon,aes", self, kernel)
+        } else if SHA3 {
+            enter!("neon,sha3", self, kernel)
+        } else {
             // NEON is the baseline, so the kernel would be inlined into its caller.
-            (false, false) => Portable.run(
+            Portable.run(
                 #[inline(always)]
                 |_| kernel(self),
-            ),
+            )
         }
     }
 
