@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::arch::{Backend, Simd, dispatch};
+use crate::arch::{Backend, dispatch};
 use crate::secret::Wiped;
 use crate::transpose::transpose;
 
@@ -117,7 +117,7 @@ impl<T: Word> Ring<T> {
         let (mut x, mut y) = (&mut poly[..N], &mut scratch.0[..]);
         for layer in 0..N.ilog2() {
             if 1 << layer == SIDE {
-                dispatch!(backend, |cpu| transpose_square(cpu, x, y));
+                transpose_square(backend, x, y);
                 (x, y) = (y, x);
             }
             // With p = 12289, a product of x and a twiddle is at most p/2 + 0.094x. So sizes go from p
@@ -133,16 +133,16 @@ impl<T: Word> Ring<T> {
     }
 }
 
-#[inline(always)]
-fn transpose_square<S: Simd, T: Word>(cpu: S, input: &[T], output: &mut [T]) {
+fn transpose_square<T: Word>(backend: Backend, input: &[T], output: &mut [T]) {
     if size_of::<T>() == 2 {
-        transpose(cpu, cast_slice(input), [SIDE, SIDE], cast_slice_mut(output), SIDE);
-    } else {
-        let (input, output) = (&input[..N], &mut output[..N]);
-        for i in 0..SIDE {
-            for j in 0..SIDE {
-                output[SIDE * i + j] = input[SIDE * j + i];
-            }
+        let (input, output) = (cast_slice(input), cast_slice_mut(output));
+        return dispatch!(backend, |cpu| transpose(cpu, input, [SIDE, SIDE], output, SIDE));
+    }
+    // Not dispatched: for AVX-512 the compiler would gather, which the traces cannot follow.
+    let (input, output) = (&input[..N], &mut output[..N]);
+    for i in 0..SIDE {
+        for j in 0..SIDE {
+            output[SIDE * i + j] = input[SIDE * j + i];
         }
     }
 }

@@ -1,6 +1,6 @@
 """Reads a binary's disassembly, which shows every back end whatever this CPU can run.
 
-Usage: machine_code.py divisions|intrinsics BINARY [OBJDUMP]
+Usage: machine_code.py divisions|gathers|intrinsics BINARY [OBJDUMP]
 
 The binary is the evidence program. Its planted faults must be found, and nothing else.
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 
 DIVISION = re.compile(r"\t(i?div[bwlq]?|v?div[sp][sd]|[fsu]div)\s|<__u?(div|mod)[dt]i3")
+GATHER = re.compile(r"\tvp?(gather|scatter)")
 # The library, and those that it gives secrets to.
 LIBRARY = re.compile(r"\b(ringless|aes|base64ct|cmov|ctutils|zeroize)::")
 
@@ -31,6 +32,10 @@ def main(check: str, binary: str, objdump: str = "objdump") -> None:
         dividing = {name for name, text in code if DIVISION.search(text)}
         found = {name for name in dividing if name == planted or LIBRARY.search(name)}
         found.discard("base64ct::encoding::validate_last_block::last_block_start")  # Of a length.
+    elif check == "gathers":
+        planted = "evidence::planted::gather::read"
+        gathering = {name for name, text in code if GATHER.search(text)}
+        found = {name for name in gathering if name == planted or LIBRARY.search(name)}
     else:
         # An intrinsic stays a function when its caller lacks the target feature.
         planted = "core::core_arch::x86::aes::_mm_aesenc_si128"

@@ -20,6 +20,8 @@ pub const ALL: &[Fault] = &[
     Fault { name: "large-heap", run: |_| drop(black_box(vec![1u8; 193 << 10])) },
     #[cfg(target_arch = "x86_64")]
     Fault { name: "lost-features", run: lost_features },
+    #[cfg(target_arch = "x86_64")]
+    Fault { name: "gather", run: gather },
 ];
 
 /// Compares the secret's low bits with each of many guesses, and stops at the first difference.
@@ -57,5 +59,23 @@ fn lost_features(secret: &[u8]) {
     if is_x86_feature_detected!("aes") {
         // SAFETY: the CPU has AES-NI.
         black_box(unsafe { _mm_aesenc_si128(_mm_set1_epi8(secret[0] as i8), _mm_set1_epi8(1)) });
+    }
+}
+
+/// Reads through a vector of indices, which the traces do not record.
+#[cfg(target_arch = "x86_64")]
+fn gather(secret: &[u8]) {
+    use std::arch::x86_64::{_mm_i32gather_epi32, _mm_set1_epi32};
+    #[inline(never)]
+    #[target_feature(enable = "avx2")]
+    fn read(table: &[i32; 256], index: u8) {
+        // SAFETY: the table has an entry for every byte.
+        black_box(unsafe {
+            _mm_i32gather_epi32::<4>(table.as_ptr(), _mm_set1_epi32(index.into()))
+        });
+    }
+    if is_x86_feature_detected!("avx2") {
+        // SAFETY: the CPU has AVX2.
+        unsafe { read(black_box(&[1; 256]), secret[0]) }
     }
 }
