@@ -1,30 +1,21 @@
-//! The options that choose TLS groups.
+//! The options that make the TLS policy.
 
-use ringless_tls::Group;
+use ringless_tls::{Policy, Selection};
 
 #[derive(clap::Args)]
 pub(crate) struct GroupArgs {
-    /// Allow only this group; repeat it for more, best first [default: the FrodoKEM hybrids, led by
-    /// p384_frodo976aes, and X25519MLKEM768]
+    /// Allow only this group; repeat it for more, best first. `frodo` stands for the FrodoKEM
+    /// hybrids, and `iso` for those of salted FrodoKEM-976 and -1344 [default: frodo,X25519MLKEM768]
     #[arg(long = "group", value_name = "GROUP", value_delimiter = ',')]
-    pub(crate) named: Vec<Group>,
+    pub(crate) named: Vec<Selection>,
     /// Also allow the classical curves and TLS 1.2, which are not quantum-secure
     #[arg(long)]
-    pub(crate) allow_classical: bool,
+    allow_classical: bool,
 }
 
 impl GroupArgs {
-    /// Our groups to allow, each once.
-    pub(crate) fn groups(&self) -> Vec<Group> {
-        if self.named.is_empty() {
-            return Group::recommended().collect();
-        }
-        let is_first = |&(at, group): &(usize, &Group)| !self.named[..at].contains(group);
-        self.named.iter().enumerate().filter(is_first).map(|(_, group)| *group).collect()
-    }
-
-    /// Whether X25519MLKEM768 follows them, where the library has it.
-    pub(crate) fn allows_ml_kem(&self) -> bool {
-        self.named.is_empty() || self.allow_classical
+    pub(crate) fn policy(&self) -> Policy {
+        let policy = Policy::new(self.named.iter().copied());
+        if self.allow_classical { policy.allow_classical() } else { policy }
     }
 }

@@ -22,6 +22,7 @@ mod group;
 mod handle;
 mod kem;
 mod keys;
+mod policy;
 #[cfg(feature = "rustls")]
 pub mod rustls;
 
@@ -31,6 +32,7 @@ pub use group::Group;
 pub use handle::KeyHandle;
 pub use kem::Kem;
 pub use keys::{EphemeralSecret, PrivateKey, PublicKey};
+pub use policy::{Policy, PostQuantumGroup, Selection};
 pub use ringless;
 
 #[cfg(all(doctest, feature = "rustls"))]

@@ -19,7 +19,7 @@ use rustls::ffdhe_groups::FfdheGroup;
 use rustls::server::ClientHello;
 use rustls::{NamedGroup, OtherError, ProtocolVersion};
 
-use crate::{EphemeralSecret, Error, Group, PublicKey};
+use crate::{EphemeralSecret, Error, Group, Policy, PostQuantumGroup, PublicKey};
 
 /// AWS-LC's provider, for TLS 1.3 with the [recommended](Group::recommended) groups and no other.
 pub fn provider() -> CryptoProvider {
@@ -33,6 +33,16 @@ pub fn provider_with(groups: impl IntoIterator<Item = Group>) -> CryptoProvider 
     provider.kx_groups = groups.into_iter().map(kx_group).collect();
     provider.cipher_suites.retain(|suite| suite.tls13().is_some());
     provider
+}
+
+/// AWS-LC's provider, held to a policy. A client sends a share for its first group.
+pub fn provider_for(policy: &Policy) -> CryptoProvider {
+    let mut provider = provider_with([]);
+    provider.kx_groups.extend(policy.post_quantum().iter().map(|allowed| match *allowed {
+        PostQuantumGroup::Ours(group) => kx_group(group),
+        PostQuantumGroup::X25519MlKem768 => X25519MLKEM768,
+    }));
+    if policy.allows_classical() { allow_classical(provider) } else { provider }
 }
 
 /// Adds X25519MLKEM768, last, for peers that have none of our groups. A server needs

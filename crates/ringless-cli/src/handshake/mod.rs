@@ -12,8 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use ringless::Backend;
-use ringless_tls::rustls::{allow_classical, allow_ml_kem, provider_with};
-use rustls::crypto::CryptoProvider;
+use ringless_tls::rustls::{provider_for, provider_with};
 
 use crate::groups::GroupArgs;
 use client::{Client, Failure};
@@ -42,30 +41,23 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     Backend::selected()?;
+    let policy = args.groups.policy();
     let Some(target) = args.address else {
-        return loopback::exchange(provider_with(args.groups.groups()), args.timeout)?
-            .print(args.json);
+        return loopback::exchange(provider_with(policy.groups()), args.timeout)?.print(args.json);
     };
+    let named: Vec<_> = policy.groups().filter(|_| !args.groups.named.is_empty()).collect();
     let trust = args.ca.as_deref().map_or_else(Trust::system, Trust::from_file)?;
     let client = Client::new(target, trust, args.timeout)?;
     if args.scan {
-        return scan::run(&client, &args.groups.named, args.json);
+        return scan::run(&client, &named, args.json);
     }
-    match client.connect(provider(&args.groups), &[]) {
+    match client.connect(provider_for(&policy), &[]) {
         Ok(report) => report.print(args.json),
         Err(failure @ Failure::NothingInCommon(_)) => {
-            Err(anyhow!("{failure}{}", scan::older_names(&client, &args.groups.named)))
+            Err(anyhow!("{failure}{}", scan::older_names(&client, &named)))
         }
         Err(failure) => Err(failure.into()),
     }
-}
-
-fn provider(args: &GroupArgs) -> CryptoProvider {
-    let mut provider = provider_with(args.groups());
-    if args.allows_ml_kem() {
-        provider = allow_ml_kem(provider);
-    }
-    if args.allow_classical { allow_classical(provider) } else { provider }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

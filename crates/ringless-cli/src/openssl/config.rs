@@ -82,7 +82,7 @@ fn for_openssl(args: Args) -> Result<()> {
     );
     let library = library(args.program, &[])?;
     let (settings, module) = (Settings::read(&library)?, module::find(Some(&library))?);
-    let mut text = policy::comment(&args.groups, library.version);
+    let mut text = policy::comment(&args.groups.policy(), library.version);
     text += "# Name this file in OPENSSL_CONF, then restart the program: a reload is not enough.\n";
     if let Some(file) = &settings.file {
         // OpenSSL takes a byte order mark only in the outermost file.
@@ -94,7 +94,7 @@ fn for_openssl(args: Args) -> Result<()> {
             ),
         };
     }
-    print(text + &overlay::write(&settings, &module, &args.groups, library.version)?)
+    print(text + &overlay::write(&settings, &module, &args.groups.policy(), library.version)?)
 }
 
 fn for_server(args: Args, server: &'static Server) -> Result<()> {
@@ -107,12 +107,12 @@ fn for_server(args: Args, server: &'static Server) -> Result<()> {
     let tls = Tls {
         server,
         library: &library,
-        groups: policy::group_list(&args.groups, version),
-        allow_classical: args.groups.allow_classical,
+        groups: policy::group_list(&args.groups.policy(), version),
+        allow_classical: args.groups.policy().allows_classical(),
         identity: given.or(site.as_ref().map(Site::identity)),
         client_ca: args.client_ca.map(path::absolute).transpose()?,
     };
-    let text = policy::comment(&args.groups, version) + &tls.write(site.as_ref())?;
+    let text = policy::comment(&args.groups.policy(), version) + &tls.write(site.as_ref())?;
     let Some(site) = site else { return print(text) };
     for given in tls
         .identity

@@ -26,7 +26,7 @@ pub(crate) struct Args {
 pub(crate) fn run(Args { groups, command }: Args) -> Result<()> {
     let (name, arguments) = command.split_first().expect("clap requires one");
     let path = program::find(name)?;
-    enforce(&path, arguments, &groups)
+    enforce(&path, arguments, &groups.policy())
         .with_context(|| format!("did not run {}", name.display()))?;
     // The process ID, the signals and the exit status are then the program's own.
     Err(Command::new(&path).args(arguments).arg0(name).exec())
@@ -34,7 +34,7 @@ pub(crate) fn run(Args { groups, command }: Args) -> Result<()> {
 }
 
 /// Sets `OPENSSL_CONF`, and shows by a handshake that the program's own library obeys it.
-fn enforce(program: &Path, arguments: &[OsString], groups: &GroupArgs) -> Result<()> {
+fn enforce(program: &Path, arguments: &[OsString], groups: &ringless_tls::Policy) -> Result<()> {
     let library = program::library(program)?;
     check_stunnel(program, arguments, groups)?;
     let settings = Settings::read(&library)?;
@@ -53,17 +53,24 @@ fn enforce(program: &Path, arguments: &[OsString], groups: &GroupArgs) -> Result
     verify(&library, groups)
 }
 
-fn verify(library: &Library, groups: &GroupArgs) -> Result<()> {
+fn verify(library: &Library, groups: &ringless_tls::Policy) -> Result<()> {
     let outcome = probe::handshake(library);
     let negotiated = outcome.as_ref().ok().filter(|negotiated| negotiated.provider_is_ours);
-    if !negotiated.and_then(|it| it.group()).is_some_and(|it| groups.groups().contains(&it)) {
+    if !negotiated
+        .and_then(|it| it.group())
+        .is_some_and(|it| groups.groups().any(|group| group == it))
+    {
         bail!(diagnosis::explain(library, &Settings::read(library)?, &outcome));
     }
     Ok(())
 }
 
 /// stunnel replaces the groups with classical ones of its own, unless its file names others.
-fn check_stunnel(program: &Path, arguments: &[OsString], groups: &GroupArgs) -> Result<()> {
+fn check_stunnel(
+    program: &Path,
+    arguments: &[OsString],
+    groups: &ringless_tls::Policy,
+) -> Result<()> {
     if !program::file_name(program).starts_with("stunnel") {
         return Ok(());
     }
@@ -83,10 +90,10 @@ fn check_stunnel(program: &Path, arguments: &[OsString], groups: &GroupArgs) -> 
             _ => {}
         }
     }
-    let is_ours = |name: &str| groups.groups().iter().any(|group| group.name() == name);
+    let is_ours = |name: &str| groups.groups().any(|group| group.name() == name);
     let is_allowed = |name: &str| {
         is_ours(name)
-            || groups.allow_classical
+            || groups.allows_classical()
             || groups.allows_ml_kem() && name == "X25519MLKEM768"
     };
     let is_sound = |list: &&str| {

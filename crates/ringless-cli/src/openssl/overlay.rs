@@ -11,7 +11,6 @@ use anyhow::Result;
 use super::library::Version;
 use super::settings::Settings;
 use super::{policy, quote};
-use crate::groups::GroupArgs;
 
 /// Prefers the provider's refusal of TLS 1.2 to the real thing.
 const PREFER_REFUSAL: &str = "?ringless.refusal=yes";
@@ -19,7 +18,7 @@ const PREFER_REFUSAL: &str = "?ringless.refusal=yes";
 pub(super) fn write(
     settings: &Settings,
     module: &Path,
-    groups: &GroupArgs,
+    groups: &ringless_tls::Policy,
     version: Version,
 ) -> Result<String> {
     let mut overlay = Overlay { settings, text: String::new(), section: String::new() };
@@ -28,7 +27,7 @@ pub(super) fn write(
     overlay.set("config_diagnostics", "1");
     let init = overlay.link("default", "openssl_conf", settings.init_section());
     let [ssl, providers] = ["ssl_conf", "providers"].map(|name| overlay.module(&init, name));
-    let algorithms = (!groups.allow_classical).then(|| overlay.module(&init, "alg_section"));
+    let algorithms = (!groups.allows_classical()).then(|| overlay.module(&init, "alg_section"));
 
     let was_strict = overlay.load_provider(&providers, module, groups)?;
     if let Some(section) = algorithms {
@@ -53,7 +52,7 @@ impl Overlay<'_> {
         &mut self,
         providers: &str,
         module: &Path,
-        groups: &GroupArgs,
+        groups: &ringless_tls::Policy,
     ) -> Result<bool> {
         let settings = self.settings;
         let ours = settings.providers().find(|provider| provider.is_ours());
@@ -66,7 +65,7 @@ impl Overlay<'_> {
         }
         self.open(&ours);
         self.set("module", &quote::openssl(quote::as_text(module)?));
-        self.set("refuse_tls12", if groups.allow_classical { "no" } else { "yes" });
+        self.set("refuse_tls12", if groups.allows_classical() { "no" } else { "yes" });
         self.set("activate", "1");
         Ok(settings.get(&ours, "refuse_tls12") == Some("yes"))
     }
@@ -85,9 +84,9 @@ impl Overlay<'_> {
         }
     }
 
-    fn set_protocols(&mut self, groups: &GroupArgs, was_strict: bool) {
+    fn set_protocols(&mut self, groups: &ringless_tls::Policy, was_strict: bool) {
         // Programs tend to override one of the two, but not both.
-        let (oldest, allowed) = match groups.allow_classical {
+        let (oldest, allowed) = match groups.allows_classical() {
             false => ("TLSv1.3", "-ALL,TLSv1.3"),
             true if was_strict => ("TLSv1.2", "TLSv1.2"),
             true => return,
@@ -97,8 +96,8 @@ impl Overlay<'_> {
     }
 
     /// OpenSSL skips a list that it cannot read, so each of these is there for when the next fails.
-    fn set_groups(&mut self, groups: &GroupArgs, version: Version) {
-        if !groups.allow_classical {
+    fn set_groups(&mut self, groups: &ringless_tls::Policy, version: Version) {
+        if !groups.allows_classical() {
             self.comment("TLS 1.3 cannot use this one: without the provider, handshakes fail.");
             self.set("ringless_none.Groups", "brainpoolP256r1");
         }

@@ -1,19 +1,16 @@
 //! What the options on groups mean to OpenSSL.
 
-use ringless_tls::Group;
-
 use super::library::Version;
-use crate::groups::GroupArgs;
 
 /// A TLS 1.2 peer needs one of these for its key exchange, and the curve of the certificate.
 pub(super) const CLASSICAL_CURVES: &str = "X25519:P-256:P-384:P-521:X448";
 
 /// The list of groups, in the syntax of this version.
-pub(super) fn group_list(args: &GroupArgs, version: Version) -> String {
-    let ours = args.groups().iter().map(Group::name).collect::<Vec<_>>().join(":");
+pub(super) fn group_list(args: &ringless_tls::Policy, version: Version) -> String {
+    let ours = args.groups().map(|group| group.name()).collect::<Vec<_>>().join(":");
     // `*` sends a share. `/` ends a tier: a server asks for a retry rather than take a share of a
     // later one.
-    match (version.has_ml_kem(), args.allow_classical) {
+    match (version.has_ml_kem(), args.allows_classical()) {
         (true, true) => format!("*{ours}/DEFAULT"),
         (true, false) if args.allows_ml_kem() => format!("*{ours}/*X25519MLKEM768"),
         (false, true) => format!("{ours}:{CLASSICAL_CURVES}"),
@@ -22,9 +19,9 @@ pub(super) fn group_list(args: &GroupArgs, version: Version) -> String {
 }
 
 /// The comment that heads a generated file.
-pub(super) fn comment(args: &GroupArgs, version: Version) -> String {
+pub(super) fn comment(args: &ringless_tls::Policy, version: Version) -> String {
     let mut text = format!("# Written by ringless for {version}.\n");
-    text += match args.allow_classical {
+    text += match args.allows_classical() {
         false => "# Post-quantum only: TLS 1.3, and no classical group. Browsers may be refused.\n",
         true => {
             "# Classical allowed: peers may use TLS 1.2 or a curve, which is not quantum-secure.\n"

@@ -1,0 +1,157 @@
+//! Which key exchanges a TLS connection may use. Every command, and Python, takes this one policy.
+
+use std::{fmt, str::FromStr};
+
+use ringless::{Scheme, names};
+
+use crate::{Error, Group};
+
+/// The key exchanges that a connection may use, best first.
+///
+/// The default is strict: TLS 1.3 with a FrodoKEM hybrid or X25519MLKEM768, and nothing that a
+/// quantum computer could break.
+///
+/// ```
+/// use ringless_tls::{Group, Policy};
+///
+/// let policy = Policy::new(["iso".parse()?]);
+/// assert_eq!(policy.groups().next(), Some(Group::default()));
+/// assert!(!policy.allows_ml_kem() && !policy.allows_classical());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Policy {
+    post_quantum: Vec<PostQuantumGroup>,
+    classical: bool,
+}
+
+impl Policy {
+    /// Allows these groups alone, in this order. With none, it is the default policy.
+    pub fn new(selections: impl IntoIterator<Item = Selection>) -> Self {
+        let mut policy = Self { post_quantum: Vec::new(), classical: false };
+        for group in selections.into_iter().flat_map(Selection::groups) {
+            policy.allow(group);
+        }
+        if policy.post_quantum.is_empty() { Self::default() } else { policy }
+    }
+
+    /// Also allows, last, X25519MLKEM768, the classical groups and TLS 1.2. The classical groups and
+    /// TLS 1.2 are not quantum-secure.
+    #[must_use]
+    pub fn allow_classical(mut self) -> Self {
+        self.allow(PostQuantumGroup::X25519MlKem768);
+        Self { classical: true, ..self }
+    }
+
+    /// The post-quantum groups that it allows, best first, each once. There is at least one.
+    pub fn post_quantum(&self) -> &[PostQuantumGroup] {
+        &self.post_quantum
+    }
+
+    /// Those of [`post_quantum`](Self::post_quantum) that ringless implements.
+    pub fn groups(&self) -> impl Iterator<Item = Group> {
+        self.post_quantum.iter().filter_map(|allowed| match allowed {
+            PostQuantumGroup::Ours(group) => Some(*group),
+            PostQuantumGroup::X25519MlKem768 => None,
+        })
+    }
+
+    /// Whether it allows X25519MLKEM768.
+    pub fn allows_ml_kem(&self) -> bool {
+        self.post_quantum.contains(&PostQuantumGroup::X25519MlKem768)
+    }
+
+    /// Whether it allows the classical groups and TLS 1.2.
+    pub fn allows_classical(&self) -> bool {
+        self.classical
+    }
+
+    fn allow(&mut self, group: PostQuantumGroup) {
+        if !self.post_quantum.contains(&group) {
+            self.post_quantum.push(group);
+        }
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::new([Selection::Frodo, Selection::One(PostQuantumGroup::X25519MlKem768)])
+    }
+}
+
+/// A group that a [`Policy`] can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PostQuantumGroup {
+    /// One that ringless implements.
+    Ours(Group),
+    /// The hybrid that browsers speak. The TLS library supplies it: rustls, or OpenSSL from 3.5.
+    X25519MlKem768,
+}
+
+impl PostQuantumGroup {
+    /// Its name, as OpenSSL spells it.
+    pub const fn name(&self) -> &'static str {
+        match self {
+            Self::Ours(group) => group.name(),
+            Self::X25519MlKem768 => "X25519MLKEM768",
+        }
+    }
+
+    /// Its number on the wire.
+    pub const fn code_point(&self) -> u16 {
+        match self {
+            Self::Ours(group) => group.code_point(),
+            Self::X25519MlKem768 => 0x11ec,
+        }
+    }
+}
+
+impl fmt::Display for PostQuantumGroup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// What one name in a policy stands for: a group, or a family of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selection {
+    /// A group, by its own name.
+    One(PostQuantumGroup),
+    /// `frodo`: the [recommended](Group::recommended) groups, which are all the FrodoKEM hybrids.
+    Frodo,
+    /// `iso`: the hybrids of salted FrodoKEM-976 and FrodoKEM-1344.
+    Iso,
+}
+
+impl Selection {
+    /// The names that are not those of a [`Group`].
+    const NAMED: [(&'static str, Self); 3] = [
+        ("frodo", Self::Frodo),
+        ("iso", Self::Iso),
+        (PostQuantumGroup::X25519MlKem768.name(), Self::One(PostQuantumGroup::X25519MlKem768)),
+    ];
+
+    fn groups(self) -> Vec<PostQuantumGroup> {
+        let is_iso = |group: &Group| match group.algorithm().scheme() {
+            Scheme::FrodoKem(set) => set.salted && set.lattice.n > 640,
+            _ => false,
+        };
+        match self {
+            Self::One(group) => vec![group],
+            Self::Frodo => Group::recommended().map(PostQuantumGroup::Ours).collect(),
+            Self::Iso => Group::recommended().filter(is_iso).map(PostQuantumGroup::Ours).collect(),
+        }
+    }
+}
+
+impl FromStr for Selection {
+    type Err = Error;
+
+    /// Case, hyphens and underscores do not matter.
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match Self::NAMED.iter().find(|(known, _)| names::same(name, known)) {
+            Some(&(_, selection)) => Ok(selection),
+            None => Ok(Self::One(PostQuantumGroup::Ours(name.parse()?))),
+        }
+    }
+}
