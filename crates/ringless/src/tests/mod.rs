@@ -4,6 +4,7 @@ mod conformance;
 mod exchanges;
 mod kernels;
 mod model;
+mod published;
 mod reconciliation;
 mod samplers;
 
