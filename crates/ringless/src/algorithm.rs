@@ -2,10 +2,9 @@
 
 use core::{fmt, str::FromStr};
 
-use crate::random::Coins;
-use crate::{
-    Error, FrodoKemParameters, FrodoParameters, Item, NewHopeRevision, bcns, names, newhope,
-};
+use crate::primitives::coins::Coins;
+use crate::schemes::{bcns, newhope};
+use crate::{Error, FrodoKemParameters, FrodoParameters, Item, NewHopeRevision, names};
 
 /// A scheme with one parameter set. The default is FrodoKEM-976-AES.
 ///

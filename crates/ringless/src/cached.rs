@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use crate::ephemeral::Parameter;
-use crate::random::{Coins, draw};
+use crate::primitives::coins::Coins;
+use crate::secret::draw;
 use crate::{Algorithm, Backend, EphemeralSecret, Error};
 
 /// Keeps Frodo's A or NewHope's â for a while, as their papers offer to busy servers.

@@ -5,12 +5,13 @@ use core::fmt;
 
 use rand_core::TryCryptoRng;
 
-use crate::bcns::{self, Bcns, gaussian};
-use crate::declassify::declassify;
-use crate::frodo::exchange::{self, Frodo};
-use crate::frodo::matrix::Matrix;
-use crate::newhope::{self, NewHope};
-use crate::random::{Coins, draw};
+use crate::primitives::coins::Coins;
+use crate::schemes::bcns::{self, Bcns, gaussian};
+use crate::schemes::frodo::exchange::{self, Frodo};
+use crate::schemes::frodo::matrix::Matrix;
+use crate::schemes::newhope::{self, NewHope};
+use crate::secret::declassify;
+use crate::secret::draw;
 use crate::{
     Algorithm, Backend, Error, FrodoParameters, Item, NewHopeRevision, PrivateKey, PublicKey,
     Scheme, SharedSecret,

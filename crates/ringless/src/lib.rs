@@ -32,56 +32,47 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-mod aes_key;
 mod algorithm;
 mod arch;
-mod bcns;
-mod bits;
 #[cfg(feature = "std")]
 mod cached;
 mod catalogue;
-mod declassify;
 mod ephemeral;
 mod error;
-mod frodo;
-mod keccak;
 #[cfg(feature = "keyfile")]
 pub mod keyfile;
 pub mod names;
-mod newhope;
-mod ntt;
 #[cfg(feature = "parts")]
 #[doc(hidden)]
 pub mod parts;
+mod primitives;
 mod private_key;
 mod public_key;
-mod random;
 #[cfg(feature = "kem")]
 pub mod rustcrypto;
+mod schemes;
 mod secret;
-mod sponge;
 #[cfg(test)]
 mod tests;
 #[cfg(any(feature = "transcript", test))]
 #[doc(hidden)]
 pub mod transcript;
-mod transpose;
 
 pub use algorithm::{Algorithm, Scheme, Security};
 pub use arch::{Backend, wiping};
 #[cfg(feature = "std")]
 pub use cached::CachedParameter;
-#[cfg(feature = "declassify-hook")]
-#[doc(hidden)]
-pub use declassify::DECLASSIFY_HOOK;
 pub use ephemeral::EphemeralSecret;
 pub use error::{Error, Item};
-pub use frodo::exchange::Trial;
-pub use frodo::noise::NoiseTable;
-pub use frodo::parameters::{FrodoKemParameters, FrodoParameters};
-pub use frodo::source::Expansion;
-pub use newhope::NewHopeRevision;
 pub use private_key::PrivateKey;
 pub use public_key::PublicKey;
 pub use rand_core;
+pub use schemes::frodo::exchange::Trial;
+pub use schemes::frodo::noise::NoiseTable;
+pub use schemes::frodo::parameters::{FrodoKemParameters, FrodoParameters};
+pub use schemes::frodo::source::Expansion;
+pub use schemes::newhope::NewHopeRevision;
+#[cfg(feature = "declassify-hook")]
+#[doc(hidden)]
+pub use secret::DECLASSIFY_HOOK;
 pub use secret::{SecretBytes, SharedSecret};

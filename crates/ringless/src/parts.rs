@@ -6,14 +6,15 @@ use core::hint::black_box;
 use bytemuck::Zeroable;
 
 use crate::arch::{AesRounds, Lanes, Simd, dispatch};
-use crate::bcns::{self, Bcns, gaussian};
-use crate::frodo::exchange::{Draws, Frodo};
-use crate::frodo::{matrix::Matrix, product, source::Source};
-use crate::newhope::{NewHope, Poly, RING, reconcile};
-use crate::ntt::N;
-use crate::random::Coins;
-use crate::sponge::SHAKE256;
-use crate::{Algorithm, Backend, Error, Expansion, Scheme, keccak};
+use crate::primitives::coins::Coins;
+use crate::primitives::keccak;
+use crate::primitives::ntt::N;
+use crate::primitives::sponge::SHAKE256;
+use crate::schemes::bcns::{self, Bcns, gaussian};
+use crate::schemes::frodo::exchange::{Draws, Frodo};
+use crate::schemes::frodo::{matrix::Matrix, product, source::Source};
+use crate::schemes::newhope::{NewHope, Poly, RING, reconcile};
+use crate::{Algorithm, Backend, Error, Expansion, Scheme};
 
 /// Something to time.
 pub struct Part {

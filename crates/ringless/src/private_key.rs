@@ -5,10 +5,10 @@ use core::fmt;
 
 use rand_core::TryCryptoRng;
 
-use crate::declassify::declassify;
-use crate::frodo::kem::{FrodoKem, Secret};
 use crate::public_key::Prepared;
-use crate::random::draw;
+use crate::schemes::frodo::kem::{FrodoKem, Secret};
+use crate::secret::declassify;
+use crate::secret::draw;
 use crate::{Algorithm, Backend, Error, Item, PublicKey, SecretBytes, SharedSecret};
 
 /// A FrodoKEM or eFrodoKEM private key. Clones share one secret, which the last of them wipes.

@@ -5,12 +5,13 @@ use core::fmt;
 
 use rand_core::TryCryptoRng;
 
-use crate::bcns::{Bcns, gaussian};
-use crate::frodo::exchange::Frodo;
-use crate::frodo::kem::{FrodoKem, Public, PublicHash};
-use crate::frodo::matrix::Matrix;
-use crate::newhope::NewHope;
-use crate::random::{Coins, draw};
+use crate::primitives::coins::Coins;
+use crate::schemes::bcns::{Bcns, gaussian};
+use crate::schemes::frodo::exchange::Frodo;
+use crate::schemes::frodo::kem::{FrodoKem, Public, PublicHash};
+use crate::schemes::frodo::matrix::Matrix;
+use crate::schemes::newhope::NewHope;
+use crate::secret::draw;
 use crate::{Algorithm, Backend, Error, Item, Scheme, SharedSecret};
 
 /// A public key of any algorithm: what the papers call Alice's message.

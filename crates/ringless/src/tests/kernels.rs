@@ -9,12 +9,13 @@ use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
 use super::model::{self, Rows};
 use super::{backends, bytes, cases, wiped, words};
 use crate::Expansion;
-use crate::bcns::{Bcns, Transformed};
-use crate::frodo::{matrix::Matrix, pack, product, source::Source};
-use crate::newhope::{Q, RING, canonical, quotient};
-use crate::ntt::N;
+use crate::primitives::ntt::N;
+use crate::primitives::pack;
+use crate::primitives::sponge::{SHA3_256, SHAKE128, SHAKE256};
+use crate::schemes::bcns::{Bcns, Transformed};
+use crate::schemes::frodo::{matrix::Matrix, product, source::Source};
+use crate::schemes::newhope::{Q, RING, canonical, quotient};
 use crate::secret::equal;
-use crate::sponge::{SHA3_256, SHAKE128, SHAKE256};
 
 fn random_rows(seed: u64, rows: usize, columns: usize) -> Rows {
     words(seed, rows * columns).chunks(columns).map(Vec::from).collect()
@@ -178,7 +179,7 @@ fn hashes_of_every_length_around_the_block_boundaries() {
 fn merged_sums_are_exact_up_to_their_bound_and_no_further() {
     use bytemuck::cast;
 
-    use crate::frodo::merged::{LARGEST_NOISE, merge, most_terms, separate};
+    use crate::schemes::frodo::merged::{LARGEST_NOISE, merge, most_terms, separate};
 
     let exact = |largest: u16, terms: usize| {
         (0..=u8::MAX).flat_map(|signs| [(signs, i16::MIN), (signs, i16::MAX)]).all(|(signs, a)| {

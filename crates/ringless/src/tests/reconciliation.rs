@@ -3,9 +3,9 @@
 use std::vec::Vec;
 
 use super::{backends, model, words};
-use crate::frodo::kem::{add_encoded, decode};
-use crate::newhope::{Q, reconcile};
-use crate::{Backend, FrodoParameters, NoiseTable, bcns};
+use crate::schemes::frodo::kem::{add_encoded, decode};
+use crate::schemes::newhope::{Q, reconcile};
+use crate::{Backend, FrodoParameters, NoiseTable, schemes::bcns};
 
 /// HelpRec on one group of four, placed at `index`, which must not matter.
 pub(super) fn help_rec(backend: Backend, index: usize, x: [i32; 4], coin: i32) -> [i32; 4] {

@@ -3,11 +3,11 @@
 use std::{vec, vec::Vec};
 
 use super::{backends, bytes, model};
-use crate::bcns::gaussian;
-use crate::bcns::table::{LIMBS, THRESHOLDS};
-use crate::frodo::exchange::{Draws, Frodo};
-use crate::newhope::NewHope;
-use crate::random::Coins;
+use crate::primitives::coins::Coins;
+use crate::schemes::bcns::gaussian;
+use crate::schemes::bcns::table::{LIMBS, THRESHOLDS};
+use crate::schemes::frodo::exchange::{Draws, Frodo};
+use crate::schemes::newhope::NewHope;
 use crate::{Algorithm, Backend, FrodoKemParameters, NewHopeRevision, NoiseTable, Scheme};
 
 const ROUNDS: usize = 500;

@@ -3,8 +3,8 @@ use std::vec::Vec;
 use serde_json::Value;
 
 use super::{integers, list, load, poly, rows, unhex};
-use crate::bcns::table::{LIMBS, THRESHOLDS};
-use crate::bcns::{self, Bcns, DITHER_LEN, Transformed};
+use crate::schemes::bcns::table::{LIMBS, THRESHOLDS};
+use crate::schemes::bcns::{self, Bcns, DITHER_LEN, Transformed};
 use crate::tests::backends;
 use crate::tests::{samplers::bcns_magnitude, wiped};
 

@@ -3,8 +3,9 @@ use std::{format, vec, vec::Vec};
 use sha2::Sha256;
 
 use super::{digest, integers, list, load, rows, unhex, words};
-use crate::frodo::exchange::{Draws, Frodo, Parameter};
-use crate::frodo::{pack::pack, source::Source};
+use crate::primitives::pack::pack;
+use crate::schemes::frodo::exchange::{Draws, Frodo, Parameter};
+use crate::schemes::frodo::source::Source;
 use crate::secret::Wiped;
 use crate::tests::backends;
 use crate::tests::model;

@@ -3,8 +3,8 @@ use std::{format, vec, vec::Vec};
 use serde_json::Value;
 
 use super::{digest, list, load, unhex, words};
-use crate::frodo::kem::{add_encoded, decode};
-use crate::frodo::pack::pack;
+use crate::primitives::pack::pack;
+use crate::schemes::frodo::kem::{add_encoded, decode};
 use crate::tests::backends;
 use crate::tests::samplers::sample_all;
 use crate::{Algorithm, Backend, Error, PrivateKey, PublicKey};

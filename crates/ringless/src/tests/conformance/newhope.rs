@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{list, load, poly, rows, unhex};
 use crate::NewHopeRevision;
-use crate::newhope::{NewHope, RING, canonical};
+use crate::schemes::newhope::{NewHope, RING, canonical};
 use crate::tests::reconciliation::{help_rec, rec};
 use crate::tests::{backends, wiped};
 

@@ -8,7 +8,7 @@ use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use sha3::{Digest, Sha3_256};
 
 use crate::Algorithm;
-use crate::frodo::kem::{FrodoKem, Public};
+use crate::schemes::frodo::kem::{FrodoKem, Public};
 use crate::tests::backends;
 
 const CASES: usize = 20;

@@ -11,7 +11,6 @@ pub(crate) mod matrix;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod merged;
 pub(crate) mod noise;
-pub(crate) mod pack;
 pub(crate) mod parameters;
 pub(crate) mod product;
 mod shake_rows;

@@ -7,8 +7,8 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::arch::{Backend, dispatch};
+use crate::primitives::transpose::transpose;
 use crate::secret::Wiped;
-use crate::transpose::transpose;
 
 pub(crate) const N: usize = 1024;
 const SIDE: usize = 32;

@@ -7,10 +7,10 @@ pub(crate) mod reconcile;
 use alloc::vec::Vec;
 
 use crate::arch::{Backend, dispatch};
-use crate::ntt::{N, Ring};
-use crate::random::Coins;
+use crate::primitives::coins::Coins;
+use crate::primitives::ntt::{N, Ring};
+use crate::primitives::sponge::{SHA3_256, SHAKE128};
 use crate::secret::{SharedSecret, Wiped};
-use crate::sponge::{SHA3_256, SHAKE128};
 
 pub(crate) const Q: i16 = 12289;
 pub(crate) const KEY_LEN: usize = 32;

@@ -5,13 +5,13 @@ use alloc::{vec, vec::Vec};
 use ctutils::{Choice, CtAssign, CtEq};
 
 use super::matrix::Matrix;
-use super::pack::{pack, unpack};
 use super::parameters::{FrodoKemParameters, FrodoParameters};
 use super::product;
 use super::source::Source;
 use crate::arch::{Backend, dispatch};
+use crate::primitives::pack::{pack, unpack};
+use crate::primitives::sponge::{Function, Hash, SHAKE128, SHAKE256, Stream};
 use crate::secret::{SecretBytes, SharedSecret, Wiped, equal};
-use crate::sponge::{Function, Hash, SHAKE128, SHAKE256, Stream};
 
 const SEED_A_LEN: usize = 16;
 const MAX_KEY_LEN: usize = 32;

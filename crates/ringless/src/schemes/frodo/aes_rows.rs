@@ -7,8 +7,8 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::matrix::{BAND, Matrix, ROW_ALIGNMENT};
 use super::source::Tile;
-use crate::aes_key::{self, Block};
 use crate::arch::{AesRounds, Backend, Simd, dispatch};
+use crate::primitives::aes_key::{self, Block};
 use crate::secret::Wiped;
 
 /// For CPUs with AES instructions: eight rounds a block in place of ten.

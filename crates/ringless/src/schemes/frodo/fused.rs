@@ -15,8 +15,8 @@ use super::matrix::{BAND, Matrix};
 use super::merged::{LARGEST_NOISE, MERGED, merge, most_terms, separate};
 use super::product::totals;
 use super::source::Source;
-use crate::aes_key::Block;
 use crate::arch::{self, AesRounds, Avx2, Backend, Simd, unroll};
+use crate::primitives::aes_key::Block;
 use crate::secret::Wiped;
 
 type Cpu = Avx2<true>;

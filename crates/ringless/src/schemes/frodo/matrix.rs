@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::pack::unpack;
 use crate::arch::{Backend, dispatch};
+use crate::primitives::pack::unpack;
+use crate::primitives::transpose::transpose;
 use crate::secret::Wiped;
-use crate::transpose::transpose;
 
 /// Kernels take rows in bands of this many.
 pub(crate) const BAND: usize = 8;

@@ -5,8 +5,8 @@
 
 use super::{Q, quotient};
 use crate::arch::{Backend, dispatch};
-use crate::bits::{gather, spread};
-use crate::ntt::N;
+use crate::primitives::bits::{gather, spread};
+use crate::primitives::ntt::N;
 
 const BITS: usize = N / 4;
 

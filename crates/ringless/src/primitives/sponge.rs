@@ -4,7 +4,7 @@
 //! little more than the price of one. States live on the stack, which each operation wipes.
 
 use crate::arch::{Backend, Lanes, Simd, dispatch, unroll};
-use crate::keccak::permute;
+use crate::primitives::keccak::permute;
 
 const MAX_RATE: usize = 168;
 

@@ -9,9 +9,9 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::Noise;
 use super::table::{LIMBS, THRESHOLDS};
 use crate::arch::{Backend, dispatch};
-use crate::bits::spread;
-use crate::ntt::N;
-use crate::random::Coins;
+use crate::primitives::bits::spread;
+use crate::primitives::coins::Coins;
+use crate::primitives::ntt::N;
 use crate::secret::Wiped;
 
 /// One bit of each sample.

@@ -6,7 +6,7 @@ use bytemuck::cast;
 
 use super::{NewHope, NewHopeRevision, Poly, Seed};
 use crate::arch::dispatch;
-use crate::ntt::N;
+use crate::primitives::ntt::N;
 
 pub(crate) const REPLY_LEN: usize = 2 * N;
 const PACKED_LEN: usize = 14 * N / 8;

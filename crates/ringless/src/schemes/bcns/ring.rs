@@ -5,7 +5,7 @@
 
 use super::Q;
 use crate::arch::{Backend, dispatch};
-use crate::ntt::{N, Ring, power};
+use crate::primitives::ntt::{N, Ring, power};
 use crate::secret::Wiped;
 
 const P0: i64 = 67_104_769;

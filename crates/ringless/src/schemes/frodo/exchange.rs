@@ -5,13 +5,14 @@ use alloc::{vec, vec::Vec};
 use rand_core::TryCryptoRng;
 
 use super::matrix::Matrix;
-use super::pack::{pack, unpack};
 use super::parameters::FrodoParameters;
 use super::product;
 use super::source::{Expansion, Source};
 use crate::Error;
 use crate::arch::Backend;
-use crate::random::{Coins, draw};
+use crate::primitives::coins::Coins;
+use crate::primitives::pack::{pack, unpack};
+use crate::secret::draw;
 use crate::secret::{SharedSecret, Wiped};
 
 const SEED_LEN: usize = 16;

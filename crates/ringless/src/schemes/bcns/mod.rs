@@ -8,10 +8,10 @@ pub(crate) mod table;
 use alloc::vec::Vec;
 
 use crate::arch::{Backend, dispatch};
-use crate::bits::{gather, spread};
-use crate::ntt::N;
+use crate::primitives::bits::{gather, spread};
+use crate::primitives::ntt::N;
+use crate::primitives::sponge::SHAKE128;
 use crate::secret::{SharedSecret, Wiped};
-use crate::sponge::SHAKE128;
 pub(crate) use ring::Transformed;
 
 pub(crate) const FIRST_MESSAGE_LEN: usize = 4 * N;

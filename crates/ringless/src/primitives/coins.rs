@@ -1,20 +1,12 @@
-//! Randomness. Each operation makes one request, before any other work.
+//! Stretches one operation's random key into all the coins that it needs.
 
 use aes::Aes256Enc;
 use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
-use alloc::string::ToString;
 use bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
-use rand_core::TryCryptoRng;
 
-use crate::aes_key::{self, Block};
 use crate::arch::{AesRounds, Backend, Simd, dispatch, unroll};
-use crate::{Error, secret::Wiped};
-
-pub(crate) fn draw<R: TryCryptoRng + ?Sized>(rng: &mut R, len: usize) -> Result<Wiped<u8>, Error> {
-    let mut bytes = Wiped::new(len);
-    rng.try_fill_bytes(&mut bytes).map_err(|error| Error::Randomness(error.to_string()))?;
-    Ok(bytes)
-}
+use crate::primitives::aes_key::{self, Block};
+use crate::secret::Wiped;
 
 /// The papers' exchanges leave the generator free: this is AES-256 in counter mode, keyed for one
 /// operation. Public seeds come from it too, which keeps the system's own output off the wire.

@@ -5,9 +5,9 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::matrix::{BAND, ROW_ALIGNMENT};
 use super::source::Tile;
 use crate::arch::{Backend, Lanes, Simd, dispatch, unroll};
-use crate::keccak::permute;
+use crate::primitives::keccak::permute;
+use crate::primitives::sponge::SHAKE128;
 use crate::secret::Wiped;
-use crate::sponge::SHAKE128;
 
 const RATE_LANES: usize = SHAKE128.rate / 8;
 
