@@ -6,8 +6,13 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Tools that are not Debian's go here, and are reused by later runs.
 export RINGLESS_TOOLS=${RINGLESS_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ringless-ci}
-export RINGLESS_VECTORS=${RINGLESS_VECTORS:-$PWD/../shared/vectors}
 mkdir -p "$RINGLESS_TOOLS"
+
+# Other implementations' results, which are too large for the repository. Where there are none, the
+# variable stays unset, and each step names the checks that it leaves out.
+if [[ -z ${RINGLESS_VECTORS:-} && -d ../shared/vectors ]]; then
+    export RINGLESS_VECTORS=$PWD/../shared/vectors
+fi
 
 # need_debian PACKAGE...
 need_debian() {
@@ -36,4 +41,9 @@ need_python() {
     [[ -x $RINGLESS_TOOLS/venv/bin/pip ]] || python3 -m venv "$RINGLESS_TOOLS/venv"
     PATH=$RINGLESS_TOOLS/venv/bin:$PATH
     pip install -q --disable-pip-version-check "$@"
+}
+
+# not_run WHAT: says that a check was left out. .ci/run repeats the list when it ends.
+not_run() {
+    echo "NOT RUN: $1" | tee -a "${RINGLESS_NOT_RUN:-/dev/null}" >&2
 }
