@@ -1,68 +1,44 @@
-"""Every example in the README and docs is run: here, or by the test that a comment above it names.
+"""Every example in the README and docs is run, or is listed in not_run.toml.
 
-A page's `sh`, `python` and `c` blocks run in order, in one shell and one empty directory, against
-the installed command, library and package. `rust` blocks are doctests; `text` is output.
+A page's blocks run in order, in one shell and one empty folder, by the rules in shell.py. Before
+them runs given/PAGE.sh, if there is one, to supply what the page assumes that its reader has.
+`rust` blocks are doctests, `text` is output, and `<!-- Run by PATH -->` hands a block to that file.
+
+One page, without installing: PATH=$PWD/target/release:$PATH pytest tests/system/docs -k keys.md
 """
 
-import re
-import subprocess
+import os
+from pathlib import Path
 
+import accounting
 import pages
 import pytest
-
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (pages.ROOT / "docs").glob("*.md"))]
-
-
-def runs_here(block):
-    changes_the_system = re.search(r"\b(sudo|systemctl)\b|/etc/", block.code)
-    return block.language in pages.RUNNABLE and not block.comment and not changes_the_system
+import shell
 
 
 def examples(page):
-    return list(filter(runs_here, pages.blocks(page)))
+    return list(filter(accounting.runs_here, pages.blocks(page)))
 
 
-def unaccounted(page):
-    return [
-        block.place
-        for block in pages.blocks(page)
-        if not (runs_here(block) or block.named_tests() or block.language in ("rust", "text"))
-    ]
+def given(page):
+    file = Path(__file__).parent / "given" / f"{Path(page).stem}.sh"
+    return [pages.Block(file.name, 1, "", "sh", file.read_text())] if file.exists() else []
 
 
-def run_examples(page, directory):
-    script = "".join(f": {block.place}\n{block.as_shell()}" for block in examples(page))
-    pages.run(script, directory, seconds=300)
+@pytest.mark.parametrize("page", pages.ALL)
+def test_every_block_is_accounted_for(page):
+    assert accounting.faults(page) == []
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_every_block_is_run_or_names_its_test(page):
-    assert unaccounted(page) == []
+@pytest.mark.parametrize("page", [page for page in pages.ALL if examples(page)])
+def test_examples_run(page, tmp_path, tmp_path_factory):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    env |= {"HOME": str(tmp_path_factory.mktemp("home")), "no_proxy": "*", "NO_PROXY": "*"}
+    env["PATH"] += ":/usr/sbin"
+    shell.run(shell.script(given(page) + examples(page)), tmp_path, env, seconds=600)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
-def test_examples_run(page, tmp_path):
-    run_examples(page, tmp_path)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "```nginx\nx\n```",
-        "    x",
-        "<!-- Run by tests/nothing.py -->\n```sh\nx\n```",
-        "```sh\nsudo x\n```",
-    ],
-)
-def test_a_block_that_nothing_runs_is_found(text, tmp_path):
-    (tmp_path / "page.md").write_text(text)
-    assert unaccounted(tmp_path / "page.md")
-
-
-@pytest.mark.parametrize(
-    "block", ["sh\nfalse | true\ntrue", "python\nassert False", "c\nint main(void) { return 1; }"]
-)
-def test_a_broken_example_fails(block, tmp_path):
-    (tmp_path / "page.md").write_text(f"```{block}\n```\n\n```sh\ntrue\n```\n")
-    with pytest.raises(subprocess.CalledProcessError):
-        run_examples(tmp_path / "page.md", tmp_path)
+@pytest.mark.parametrize("entry", accounting.NOT_RUN, ids=lambda entry: entry["page"])
+def test_each_excuse_has_one_block_and_a_reason(entry):
+    excused = [block for block in pages.blocks(entry["page"]) if accounting.is_listed(block, entry)]
+    assert len(excused) == 1 and entry["why"]

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pages
 import pytest
+import shell
 
 TARGET = pages.ROOT / "target"
 INSTALLED = {
@@ -37,7 +38,7 @@ def commands(heading):
 
 
 def exchange(page):
-    return "".join(block.as_shell() for block in pages.blocks(page, "An exchange"))
+    return shell.script(pages.blocks(page, "An exchange"))
 
 
 def files_under(directory):
@@ -48,12 +49,12 @@ def files_under(directory):
 def clone(tmp_path_factory):
     """The working tree as a repository of its own, with the file times that Cargo has seen."""
     clone = tmp_path_factory.mktemp("clone")
-    for name in pages.run("git ls-files -co --exclude-standard", pages.ROOT).splitlines():
+    for name in shell.run("git ls-files -co --exclude-standard", pages.ROOT).splitlines():
         if (pages.ROOT / name).is_file():
             (clone / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(pages.ROOT / name, clone / name)
     identity = "-c user.name=test -c user.email=test@example.invalid"
-    pages.run(f"git init -q; git add .; git {identity} commit -qm test --no-verify", clone)
+    shell.run(f"git init -q; git add .; git {identity} commit -qm test --no-verify", clone)
     TARGET.mkdir(exist_ok=True)
     (clone / "target").symlink_to(TARGET)
     return clone
@@ -92,30 +93,30 @@ def test_the_crates_resolve_from_git(clone, env, tmp_path):
         '[package]\nname = "user"\nedition = "2024"\n[lib]\npath = "lib.rs"\n'
         + manifest.code.replace("URL", clone.as_uri())
     )
-    tree = pages.run("cargo tree --depth 1 --format '{p} {f}'", tmp_path, env)
+    tree = shell.run("cargo tree --depth 1 --format '{p} {f}'", tmp_path, env)
     assert "ringless-tls v" in tree and "keyfile" in tree
 
 
 def test_make(clone, env, tmp_path):
     script = "".join(commands("Make")) + "cd\n" + exchange("docs/c.md")
-    assert "FrodoKEM-976-AES agreed on 24 bytes" in pages.run(script, clone, env)
+    assert "FrodoKEM-976-AES agreed on 24 bytes" in shell.run(script, clone, env)
     prefix = tmp_path / ".local"
     assert files_under(prefix) == INSTALLED
     assert "RINGLESS KEYGEN" in (prefix / "share/man/man1/ringless.1").read_text()
     completions = "source share/bash-completion/completions/ringless; complete -p ringless"
-    assert "_ringless" in pages.run(completions, prefix, env)
+    assert "_ringless" in shell.run(completions, prefix, env)
 
 
 def test_make_stages_without_rust_and_uninstalls(clone, env, tmp_path):
     variables = "PREFIX='/opt/two words' DESTDIR=\"$HOME/stage\""
-    pages.run(f"make; make install CARGO=false {variables}", clone, env)
+    shell.run(f"make; make install CARGO=false {variables}", clone, env)
     stage = tmp_path / "stage"
     assert files_under(stage) == {f"opt/two words/{name}" for name in INSTALLED}
-    flags = pages.run(
+    flags = shell.run(
         "PKG_CONFIG_PATH=$(echo opt/*/lib/pkgconfig) pkg-config --libs ringless", stage
     )
     assert flags.strip() == r"-L/opt/two\ words/lib -lringless"
-    pages.run(f"make uninstall {variables}", clone, env)
+    shell.run(f"make uninstall {variables}", clone, env)
     assert files_under(stage) == set()
 
 
@@ -163,7 +164,7 @@ def test_debian_package_takes_curl_to_nginx(clone, env, tmp_path):
         openssl req -x509 -newkey ed25519 -noenc -keyout key.pem -out cert.pem -subj /CN=test \
             -addext subjectAltName=IP:127.0.0.1
     """
-    assert "Inst ringless" in pages.run(script, clone, env)
+    assert "Inst ringless" in shell.run(script, clone, env)
     root = tmp_path / "root"
     assert {path.name for path in root.iterdir()} == {"DEBIAN", "usr"}
     assert files_under(root / "DEBIAN") == {"control", "triggers"}
@@ -179,10 +180,10 @@ def test_debian_package_takes_curl_to_nginx(clone, env, tmp_path):
         try:
             wait_for(server, port)
             # nginx gives the code point of a group that it has no name for.
-            group = pages.run(f"{ringless} exec -- {curl}", tmp_path, env)
+            group = shell.run(f"{ringless} exec -- {curl}", tmp_path, env)
             assert group in ("0xfe2a", "p384_frodo976aes")
             with pytest.raises(subprocess.CalledProcessError) as plain:
-                pages.run(curl, tmp_path, env)
+                shell.run(curl, tmp_path, env)
             assert plain.value.returncode == 35, "curl's code for a failed handshake"
         finally:
             server.terminate()
@@ -191,19 +192,19 @@ def test_debian_package_takes_curl_to_nginx(clone, env, tmp_path):
 def test_cargo(clone, env, tmp_path):
     env |= {"CARGO_INSTALL_ROOT": str(tmp_path), "PATH": f"{tmp_path}/bin:{env['PATH']}"}
     script = "".join(commands("Cargo")).replace("URL", clone.as_uri())
-    assert "p384_frodo976aes" in pages.run(script, tmp_path, env)
+    assert "p384_frodo976aes" in shell.run(script, tmp_path, env)
     assert files_under(tmp_path / "bin") == {"ringless"}
 
 
 def test_pip_from_git(clone, builder, env, tmp_path):
     script = "".join(commands("Python")).replace("URL", clone.as_uri())
-    pages.run(builder + script + exchange("docs/python.md"), tmp_path, env)
+    shell.run(builder + script + exchange("docs/python.md"), tmp_path, env)
 
 
 def test_wheel_installs_without_a_compiler(clone, builder, env, tmp_path):
     build, install = commands("A wheel")
     shutil.rmtree(TARGET / "wheels", ignore_errors=True)
-    pages.run(builder + build, clone, env)
+    shell.run(builder + build, clone, env)
     [wheel] = (TARGET / "wheels").iterdir()
     assert "-cp311-abi3-" in wheel.name
 
@@ -217,4 +218,4 @@ def test_wheel_installs_without_a_compiler(clone, builder, env, tmp_path):
         {install}
         python example.py
     """
-    pages.run(script, tmp_path, {"HOME": str(tmp_path)})
+    shell.run(script, tmp_path, {"HOME": str(tmp_path)})
