@@ -1,7 +1,10 @@
 //! The core-SVP cost of the primal and dual attacks.
 //!
-//! For a block size b, both attacks are at their best in one dimension that has a closed form. So
-//! each b takes constant time, and nothing is assumed about how the cost varies with b.
+//! The primal attack recovers the secret, as an unusually short vector in a lattice. The dual
+//! attack uses short vectors of another lattice to tell the samples from random ones.
+//!
+//! The attacker chooses a block size b and a number of samples m. For each b the best m has a
+//! closed form, so we can afford to try every b, and assume nothing about how the cost varies.
 
 use std::f64::consts::{E, LN_2, PI};
 use std::ops::RangeInclusive;
@@ -13,7 +16,7 @@ use crate::error::{Error, within};
 use crate::noise::check_variance;
 use crate::{Bits, Convention, Model};
 
-/// Below this the formula for δ does not hold.
+/// Below this block size, the formula for the quality δ of a reduced basis does not hold.
 pub(crate) const SMALLEST_BLOCK: usize = 50;
 
 /// An instance of Learning With Errors whose secret is drawn like its errors.
@@ -32,9 +35,10 @@ pub struct Lwe {
 /// The cheapest way to run one attack.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Attack {
-    /// The fewest samples that do, in the first model that has a cost.
+    /// The fewest samples that reach this cost. Where the models differ, this is for the first of
+    /// [`Model::ALL`] that the convention prices.
     pub m: usize,
-    /// The block size, likewise.
+    /// The block size, for the same model.
     pub b: usize,
     /// Its cost, minimised for each model.
     #[serde(flatten)]
@@ -70,7 +74,7 @@ impl Lwe {
         Ok(m.map(|m| Attack { m, b, cost }))
     }
 
-    /// Whether the primal attack succeeds with this block size, in constant time.
+    /// Whether the primal attack succeeds with this block size. It is far cheaper than [`Self::primal`].
     pub(crate) fn falls_to_block(&self, convention: Convention, b: usize) -> Result<bool, Error> {
         let lattice = Lattice::new(*self, convention)?;
         Ok(b >= SMALLEST_BLOCK && lattice.block(b.min(self.n + self.samples)).primal_succeeds())
@@ -105,6 +109,7 @@ impl Convention {
     }
 }
 
+/// An instance, with the logarithms that every block size needs.
 struct Lattice {
     lwe: Lwe,
     convention: Convention,
@@ -116,6 +121,7 @@ struct Lattice {
 struct Block<'a> {
     lattice: &'a Lattice,
     b: usize,
+    /// ln of the root Hermite factor δ: the nearer δ is to 1, the shorter the reduced vectors.
     ln_delta: f64,
 }
 
@@ -136,9 +142,12 @@ impl Lattice {
         (SMALLEST_BLOCK..=self.lwe.n + self.lwe.samples).map(|b| self.block(b))
     }
 
+    /// The model, and its best block size and cost. The scan ends once one SVP call costs more
+    /// than the best whole attack so far.
     fn cheapest_dual(&self, model: Model) -> Option<(Model, usize, f64)> {
         let (mut best_b, mut best) = (None, f64::INFINITY);
         for block in self.blocks() {
+            // NewHope's figures of March 2016 need a scan that ends this many bits too soon.
             let handicap = match self.convention.dual {
                 Dual::StoppedEarly => (self.lwe.n.saturating_sub(block.b).max(1) as f64).log2(),
                 _ => 0.0,
@@ -158,6 +167,7 @@ impl Lattice {
 }
 
 impl Block<'_> {
+    /// The choices of m. The lattice must have at least as many dimensions as a block.
     fn samples(&self) -> RangeInclusive<usize> {
         let Lattice { lwe, convention, .. } = self.lattice;
         match convention.samples {
@@ -183,17 +193,19 @@ impl Block<'_> {
         self.best_samples(self.primal_base()).iter().any(|&m| self.primal_margin(m) > 0.0)
     }
 
-    /// ln of δ^(2b−d−1)·q^(m/d) over σ√b.
+    /// ln of δ^(2b−d−1)·q^(m/d) over σ√b. The secret stands out, and is found, if this is positive.
     fn primal_margin(&self, m: usize) -> f64 {
         let Lattice { ln_q, ln_sigma, .. } = self.lattice;
         let (b, d) = (self.b as f64, (self.primal_base() + m) as f64);
         (2.0 * b - d - 1.0) * self.ln_delta + m as f64 / d * ln_q - ln_sigma - b.ln() / 2.0
     }
 
-    /// Infinite where the attack does not apply.
+    /// log₂ of the cost of sieving until there are enough short vectors to tell LWE from random.
+    /// It is infinite where the attack does not apply.
     fn dual_cost(&self, model: Model, m: usize) -> f64 {
         let Lattice { lwe, convention, ln_q, ln_sigma } = self.lattice;
-        let (Some(svp), Some(sieve)) = (convention.svp(model, self.b), convention.exponents[2])
+        let (Some(svp), Some(sieve)) =
+            (convention.svp(model, self.b), convention.exponents[Model::Plausible as usize])
         else {
             return f64::INFINITY;
         };

@@ -61,6 +61,7 @@ impl Bits {
         bounds.iter().all(|(model, bound)| self.get(model) >= Some(bound))
     }
 
+    /// The least of the costs, in each model.
     pub(crate) fn cheapest(costs: impl Iterator<Item = Self> + Clone) -> Self {
         Self::from_fn(|model| costs.clone().filter_map(|cost| cost.get(model)).reduce(f64::min))
     }

@@ -11,7 +11,8 @@ use crate::error::{Error, within};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Convention {
     name: &'static str,
-    /// The primal lattice has n + m + 1 dimensions, and the dual vector's length has δ^(d−1).
+    /// Follows the papers' text, where their tables do not: the primal lattice has n + m + 1
+    /// dimensions, and the dual vector's length has δ^(d−1).
     pub(crate) as_written: bool,
     /// δ has (π/b)^(1/b) where (πb)^(1/b) belongs.
     pub(crate) slip_in_delta: bool,
@@ -25,6 +26,7 @@ pub struct Convention {
     pub(crate) samples: Samples,
 }
 
+/// How the dual attack makes up for the small advantage ε that one short vector gives.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Dual {
     /// The sieve is repeated until there are 1/ε² vectors.
@@ -35,6 +37,7 @@ pub(crate) enum Dual {
     Fixed(f64),
 }
 
+/// How many samples an exchange is taken to show the attacker.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Samples {
     /// Up to n + max(n̄, m̄).
@@ -144,13 +147,16 @@ impl Draws {
     /// Each with its name.
     pub const NAMES: &[(&str, Self)] = &[("all", Self::All), ("errors", Self::Errors)];
 
-    /// For `vectors` secrets of length n, and `entries` shared entries.
+    /// The draws in an exchange with `vectors` secrets of length n. Each secret has an error
+    /// vector as long, and each shared entry has one more error.
     pub(crate) fn count(self, n: usize, vectors: usize, entries: usize) -> u64 {
-        (if self == Self::All { 2 } else { 1 } * vectors * n + entries) as u64
+        let errors = vectors * n + entries;
+        let secrets = if self == Self::All { vectors * n } else { 0 };
+        (errors + secrets) as u64
     }
 }
 
-/// What the union bound counts.
+/// What the union bound counts. It bounds an exchange's failure rate by an entry's, times a count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Union {
     /// The shared entries.
@@ -165,7 +171,7 @@ impl Union {
     pub const NAMES: &[(&str, Self)] = &[("entries", Self::Entries), ("key-bits", Self::KeyBits)];
 }
 
-/// When an error of x spoils an entry, where W = q/2^B.
+/// When an error of x spoils an entry. W = q/2^B is the distance between two values of its key bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
@@ -186,7 +192,7 @@ impl Rule {
     ];
 }
 
-/// The orders of Rényi divergence that are tried.
+/// The orders of Rényi divergence that are tried. The proof holds for any, so the best one counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Orders {
     /// 1.1^k up to 539, for the reduction.

@@ -6,6 +6,7 @@
 /// The probabilities of consecutive integers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Distribution {
+    /// The value whose probability is in the first cell.
     first: i64,
     cells: Vec<f64>,
     /// A bound on the mass of the cells that were dropped as negligible.
@@ -32,7 +33,7 @@ impl Distribution {
         Self { first, cells, lost: 0.0 }
     }
 
-    /// Uniform on the 2^bits integers around zero, with the odd one below.
+    /// Uniform from −2^(bits−1) to 2^(bits−1) − 1, as the error from dropping so many bits is.
     pub(crate) fn uniform(bits: u32) -> Self {
         let len = 1usize << bits;
         Self { first: -(len as i64 / 2), cells: vec![1.0 / len as f64; len], lost: 0.0 }
@@ -47,7 +48,8 @@ impl Distribution {
 #[derive(Clone, Copy)]
 pub(crate) struct Convolver {
     pub(crate) q: i64,
-    /// Cells at the ends that are below this are dropped. Its square must not be subnormal.
+    /// Cells at the ends that are below this are dropped. Its square must be a normal `f64`, so
+    /// that a product of two cells keeps its precision.
     pub(crate) cutoff: f64,
 }
 
@@ -62,7 +64,8 @@ impl Convolver {
         self.reduce((a.first + b.first..).zip(cells.iter().copied()), a.lost + b.lost)
     }
 
-    /// The sum of `count` copies. From the top bit down, so that only squarings are large.
+    /// The sum of `count` independent copies, by doubling and adding. Starting from the top bit of
+    /// `count` keeps one side of each addition short.
     pub(crate) fn repeat(self, term: &Distribution, count: usize) -> Distribution {
         (0..count.ilog2()).rev().fold(term.clone(), |sum, bit| {
             let doubled = self.sum(&sum, &sum);
@@ -70,7 +73,7 @@ impl Convolver {
         })
     }
 
-    /// Wraps into −q/2..q/2, and trims.
+    /// Wraps the values into −q/2..q/2, and moves the tails that are below the cutoff into `lost`.
     fn reduce(self, masses: impl Iterator<Item = (i64, f64)> + Clone, lost: f64) -> Distribution {
         let centre = |x: i64| ((x + self.q / 2) & (self.q - 1)) - self.q / 2;
         let Distribution { first, cells, .. } =
@@ -82,7 +85,8 @@ impl Convolver {
     }
 }
 
-/// Four terms of `a` at a time, to make fewer passes over the output.
+/// out\[k\] = Σ a\[i\]·b\[k − i\]. Each pass over the output takes four terms of `a`, against four
+/// shifted views of `b`, which is padded with zeros.
 fn convolve(a: &[f64], b: &[f64]) -> Vec<f64> {
     let (len, width) = (a.len() + b.len() - 1, b.len() + 3);
     let (a, b) = ([a, &[0.0; 3]].concat(), [&[0.0; 3], b, &[0.0; 3]].concat());

@@ -1,28 +1,22 @@
 //! Why a call was refused.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 /// Why a call was refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A parameter is missing, makes no sense or is past a limit. The text names it.
+    #[error("{0}")]
     Invalid(String),
     /// A search has no answer. The text says what to relax.
+    #[error("{0}")]
     NotFound(String),
-    /// The machine cannot do it.
+    /// The machine cannot do it: threads do not start, or the back end is unavailable.
+    #[error("{0}")]
     System(String),
 }
-
-impl Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Invalid(text) | Self::NotFound(text) | Self::System(text)) = self;
-        f.write_str(text)
-    }
-}
-
-impl std::error::Error for Error {}
 
 impl From<ringless::Error> for Error {
     fn from(error: ringless::Error) -> Self {
@@ -33,7 +27,7 @@ impl From<ringless::Error> for Error {
     }
 }
 
-/// NaN is in no range.
+/// The value, or an error that names it and its limits. NaN is in no range.
 pub(crate) fn within<T: PartialOrd + Display>(
     name: &str,
     value: T,
@@ -46,6 +40,7 @@ pub(crate) fn within<T: PartialOrd + Display>(
     Err(Error::Invalid(format!("{name} is {value}, but must be from {low} to {high}")))
 }
 
+/// The value of an optional field that the analysis at hand cannot do without.
 pub(crate) fn required<T>(name: &str, value: Option<T>) -> Result<T, Error> {
-    value.ok_or_else(|| Error::Invalid(format!("{name} is missing")))
+    value.ok_or_else(|| Error::Invalid(format!("{name} is missing: add it to the parameters")))
 }

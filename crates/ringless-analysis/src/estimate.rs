@@ -50,7 +50,7 @@ pub struct Estimate {
     pub warnings: Vec<String>,
 }
 
-/// The further figures that FrodoKEM's authors give.
+/// Two more figures that FrodoKEM's authors give: what their proof yields, and a finer attack cost.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct KemBounds {
@@ -58,7 +58,7 @@ pub struct KemBounds {
     pub ind_cca: f64,
     /// The block size of the primal attack in their estimates of 2025.
     pub block_2025: usize,
-    /// Its classical cost, with dimensions for free.
+    /// Its classical cost with "dimensions for free": the sieve runs in fewer than b dimensions.
     pub classical_2025: f64,
 }
 
@@ -134,12 +134,14 @@ impl Set {
         let options = FailureOptions { rule: Some(Rule::KemSymmetric), ..Default::default() };
         let failure = self.failure(options)?.log2_total;
         let key = self.entries() as f64 * f64::from(self.matrix_sizes()?.1);
-        // The attacker makes 2^key oracle queries, of 2¹⁸ gates each.
+        // The bound of the authors' proof, in logarithms. The attacker makes 2^key oracle queries,
+        // of 2¹⁸ gates each, and wins by guessing, by finding a failure or by solving LWE.
         let work = key + 18.0;
         let advantage = log2_sum([1.0, key + failure, 3f64.log2() + work - hardness]) - work;
         let loss = draws as f64 * ln_divergence(&noise, lwe.variance, order)? / LN_2;
         let ind_cca = -log2_sum([-work, (advantage + loss) * (1.0 - 1.0 / order)]);
 
+        // The sieve is spared b·ln(4/3)/ln(b/2πe) of the block's dimensions.
         let b = primal.b as f64;
         let sieved = b - b * (4f64 / 3.0).ln() / (b / (2.0 * PI * E)).ln();
         Ok(Some(KemBounds {

@@ -1,7 +1,9 @@
 //! The chance that the two sides of a Frodo or FrodoKEM exchange disagree.
 //!
 //! Their values of one entry differ by X = Σ s′·(e − u + u′) − Σ (e′ − u″)·s + e″, with n terms in
-//! each sum. The u are uniform: Alice's rounding, Bob's refill, and Bob's rounding.
+//! each sum. The s are secrets and the e errors. The u arise only when low bits are dropped to save
+//! bandwidth, and are uniform: Alice's rounding, the random bits with which Bob *refills* what she
+//! dropped, and Bob's rounding. We compute X's whole distribution, and add up its harmful tails.
 
 use serde::Serialize;
 
@@ -55,7 +57,8 @@ pub enum Precision {
     CannotFail,
 }
 
-/// Seven times FrodoKEM-640's, which is the largest in use. The work grows with its square.
+/// The widest error that is computed, as the work grows with its square. It is seven times
+/// FrodoKEM-640's, which is the widest in use.
 const MAX_ERROR_SD: f64 = 2048.0;
 
 impl Set {
@@ -65,7 +68,7 @@ impl Set {
     ///
     /// A field is missing or outside its limits, or the error's deviation is over 2048.
     pub fn failure(&self, options: FailureOptions) -> Result<Failure, Error> {
-        // The narrow arrays of the first cutoff are enough for most sets.
+        // Dropping probabilities under 2⁻¹⁰⁰ is quick, and exact enough unless the rate is tiny.
         let failure = self.failure_with_cutoff(options, -100.0)?;
         match failure.precision {
             Precision::Below => self.failure_with_cutoff(options, -465.0),
@@ -73,13 +76,16 @@ impl Set {
         }
     }
 
+    /// The same, dropping the tails of each distribution where they are below the cutoff.
     pub(crate) fn failure_with_cutoff(
         &self,
         options: FailureOptions,
         log2_cutoff: f64,
     ) -> Result<Failure, Error> {
         if self.family.is_ring() {
-            return Err(Error::Invalid("a ring scheme has a failure bound of its own".into()));
+            return Err(Error::Invalid(
+                "a ring scheme has only its paper's bound: see the module `ring`".into(),
+            ));
         }
         let (log_q, bits_per_entry) = self.matrix_sizes()?;
         let noise = match self.noise {
@@ -123,8 +129,10 @@ impl Set {
         })
     }
 
-    /// For noise of this true variance, when Bob refills this many bits.
+    /// The standard deviation of X, when the real noise has this variance and Bob refills this
+    /// many bits.
     pub(crate) fn error_sd(&self, variance: f64, refill: u32) -> f64 {
+        // The variance of a uniform value of so many bits.
         let spread = |bits: u32| ((1u64 << (2 * bits)) - 1) as f64 / 12.0;
         // Rounding with halves up has a mean of ½, which the refill cancels.
         let bias = |is_biased: bool| f64::from(is_biased) / 4.0;
@@ -134,6 +142,7 @@ impl Set {
         (self.n as f64 * variance * (2.0 * variance + rounding) + variance).sqrt()
     }
 
+    /// The distribution of X.
     fn errors(&self, convolver: Convolver, noise: &Distribution, refill: u32) -> Distribution {
         let term = |dropped, refill| {
             let rounded = convolver.sum(noise, &Distribution::uniform(dropped).negated());

@@ -127,7 +127,7 @@ pub(crate) fn ln_gaussian(variance: f64, k: u64) -> f64 {
     near + (-(far - near).exp_m1() / 2.0).ln()
 }
 
-/// By the asymptotic series where erfc itself would underflow.
+/// ln erfc(z), by the asymptotic series where erfc itself would underflow.
 fn ln_erfc(z: f64) -> f64 {
     if z < 25.0 {
         return libm::erfc(z).ln();
@@ -136,6 +136,7 @@ fn ln_erfc(z: f64) -> f64 {
     -z * z - (z * PI.sqrt()).ln() + (-t * (1.0 - 3.0 * t * (1.0 - 5.0 * t))).ln_1p()
 }
 
+/// The distribution in which x and −x each have the probability `by_magnitude[x]`.
 fn symmetric(by_magnitude: &[f64]) -> Distribution {
     let last = by_magnitude.len() as i64 - 1;
     Distribution::collect((-last..=last).map(|x| (x, by_magnitude[x.unsigned_abs() as usize])))

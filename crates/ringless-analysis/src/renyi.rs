@@ -1,4 +1,7 @@
 //! Rényi divergence, and the security that is left when real noise replaces the Gaussian.
+//!
+//! The divergence of P from G at order a is R = (Σ P(x)^a / G(x)^(a−1))^(1/(a−1)), which is 1 when
+//! they are equal. Over N draws, λ bits of security under G leave (λ − N·log₂ R)(1 − 1/a) under P.
 
 use std::f64::consts::LN_2;
 
@@ -18,7 +21,7 @@ pub fn ln_divergence(noise: &Noise, variance: f64, order: f64) -> Result<f64, Er
     Ok(Ratios::new(noise, variance)?.ln_divergence(order))
 }
 
-/// The divergence of one noise at several orders.
+/// What one noise costs in the proof: each order that is tried, with ln of its divergence there.
 #[derive(Clone, Debug)]
 pub struct Reduction(Vec<(f64, f64)>);
 
@@ -52,11 +55,13 @@ impl Reduction {
     }
 }
 
+/// The formula above, at one order.
 pub(crate) fn bits_left(base: f64, draws: u64, order: f64, ln_divergence: f64) -> f64 {
     (base - draws as f64 * ln_divergence / LN_2) * (1.0 - 1.0 / order)
 }
 
-/// ln P(|x|) and ln(P/G), for each magnitude that occurs.
+/// What a divergence is computed from, whatever its order. For each magnitude that occurs: ln of
+/// its probability, and ln of the ratio of that to the Gaussian's.
 pub(crate) struct Ratios(Vec<(f64, f64)>);
 
 impl Ratios {

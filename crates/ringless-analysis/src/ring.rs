@@ -52,7 +52,8 @@ pub fn newhope_failure(revision: NewHopeRevision) -> NewHopeBound {
     let noise: Vec<(i64, f64)> = Noise::Binomial(k as u8).distribution().iter().collect();
     let pairs: Vec<_> =
         noise.iter().flat_map(|&(x, p)| noise.iter().map(move |&(y, r)| (x, y, p * r))).collect();
-    // Every y gives the same distribution, so take 1 + X + X² + X³.
+    // The distribution of ‖s·y‖² over the four coefficients of s. It is the same for every y, so
+    // take 1 + X + X² + X³.
     let mut norms = vec![0.0; 64 * (k * k) as usize + 1];
     for &(a, b, p) in &pairs {
         for &(c, d, r) in &pairs {
@@ -63,6 +64,7 @@ pub fn newhope_failure(revision: NewHopeRevision) -> NewHopeBound {
     let expect = |f: &dyn Fn(f64) -> f64| -> f64 {
         norms.iter().zip(0..).map(|(p, norm)| p * f(norm.into())).sum()
     };
+    // Chernoff's bound on a sum of 512 such norms, and a union bound over the 2⁴ values of y.
     let log2_one_y = (N / 2) as f64 * expect(&|x| (t * x).exp()).log2() - t * norm_bound / LN_2;
     let (log2_norm, log2_tail) = (log2_one_y + 4.0, -tau * tau / 2.0 / LN_2);
     NewHopeBound {
@@ -122,13 +124,15 @@ pub struct BcnsSampler {
     pub log2_distance_polynomial: f64,
 }
 
-/// The fixed point's fraction bits. The weights sum to within 2⁻²⁸⁶ of 8, which must show.
+/// The fraction bits of the fixed-point numbers below. They must resolve the difference between 8
+/// and the sum of the weights, which is about 2⁻²⁸⁶.
 const FRACTION: usize = 448;
 
 /// Builds the table from its formula, and measures it.
 pub fn bcns_sampler() -> BcnsSampler {
     let one = BigInt::from(1) << FRACTION;
-    // The weight of x is ρ^(x²), and nothing is left of it at 80.
+    // The Gaussian gives x the weight ρ^(x²), which underflows the fixed point before x = 80.
+    // ρ = exp(−π/64), with π from Machin's formula.
     let rho = exp_of_minus(&((16 * arctan_of_inverse(5) - 4 * arctan_of_inverse(239)) / 64));
     let (mut weights, mut weight, mut ratio) = (vec![one.clone()], one.clone(), rho.clone());
     for _ in 1..80 {
@@ -156,6 +160,7 @@ pub fn bcns_sampler() -> BcnsSampler {
     }
 }
 
+/// arctan(1/x), by its series.
 fn arctan_of_inverse(x: i64) -> BigInt {
     let powers =
         std::iter::successors(Some((BigInt::from(1) << FRACTION) / x), |power: &BigInt| {
@@ -164,6 +169,7 @@ fn arctan_of_inverse(x: i64) -> BigInt {
     powers.zip(0..).map(|(power, k)| power / (2 * k + 1)).sum()
 }
 
+/// exp(−x), by its series.
 fn exp_of_minus(x: &BigInt) -> BigInt {
     let (mut sum, mut term, mut k) = (BigInt::ZERO, BigInt::from(1) << FRACTION, 0);
     while term.bits() > 0 {

@@ -43,7 +43,7 @@ pub struct Set {
     pub bits_per_entry: Option<u32>,
     /// The columns of Alice's secret: 1 in a ring.
     pub n_bar: usize,
-    /// The rows of Bob's secret, likewise.
+    /// The rows of Bob's secret: 1 in a ring.
     pub m_bar: usize,
     /// The low bits that Alice rounds away.
     pub alice_dropped_bits: u32,
@@ -103,7 +103,10 @@ impl Set {
     /// It is not a whole, valid Frodo exchange.
     pub fn runnable(&self) -> Result<FrodoParameters, Error> {
         if self.family != Family::Frodo {
-            return Err(Error::Invalid("only sets of the 2016 Frodo exchange can be run".into()));
+            return Err(Error::Invalid(
+                "only sets of the 2016 Frodo exchange, such as Frodo-Recommended, can be run"
+                    .into(),
+            ));
         }
         let (log_q, bits_per_entry) = self.matrix_sizes()?;
         let Some(Noise::Table(table)) = self.noise else { return required("table", None) };

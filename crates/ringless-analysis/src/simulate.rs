@@ -81,7 +81,8 @@ impl Set {
         let entries = exchanges * self.entries() as u64;
         let (wrong_entries, expected) =
             (moment(&wrong, 1), entries as f64 * predicted.log2_entry.exp2());
-        // Entries share secrets, so they fail in clusters, which widens the count's spread.
+        // Entries share secrets, so they fail in clusters, which widens the count's spread. This is
+        // the variance over the mean of the wrong entries in an exchange: 1 if they are independent.
         let clustering =
             moment(&wrong, 2) / wrong_entries.max(1.0) - wrong_entries / exchanges as f64;
         let interval = poisson_interval(expected, clustering.max(1.0)).map(|end| end.min(entries));
@@ -105,6 +106,7 @@ fn add(counts: &mut BTreeMap<i64, u64>, more: impl IntoIterator<Item = (i64, u64
     more.into_iter().for_each(|(value, count)| *counts.entry(value).or_default() += count);
 }
 
+/// The sum of each value to this power, as often as it was counted.
 fn moment(counts: &BTreeMap<i64, u64>, power: i32) -> f64 {
     counts.iter().map(|(&value, &count)| (value as f64).powi(power) * count as f64).sum()
 }

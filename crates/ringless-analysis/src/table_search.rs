@@ -81,12 +81,15 @@ impl TableSearch {
     }
 }
 
-/// Rounds the magnitudes' probabilities to multiples of 2^−precision.
+/// The table nearest to the Gaussian at this order, among those whose probabilities are multiples
+/// of 2^−precision. `folded[k]` is the Gaussian's probability of ±k. Each is rounded down, and the
+/// units that are left over are handed out where they do least harm.
 fn round(folded: &[f64], order: f64, precision: u32) -> Option<NoiseTable> {
     let units = f64::from(1u32 << precision);
     let mut magnitudes: Vec<usize> = (0..folded.len()).collect();
     magnitudes.sort_by(|&a, &b| folded[b].total_cmp(&folded[a]));
     let (mut mass, mut weights) = (0.0, vec![0; folded.len()]);
+    // The rarest magnitudes are left out, as long as they have under an eighth of a unit in all.
     magnitudes.retain(|&k| {
         let is_needed = mass <= 1.0 - 0.125 / units;
         mass += folded[k];
@@ -106,6 +109,7 @@ fn round(folded: &[f64], order: f64, precision: u32) -> Option<NoiseTable> {
     let spare = (1 << precision) - weights.iter().sum::<u32>();
     magnitudes.get(..spare as usize)?.iter().for_each(|&k| weights[k] += 1);
 
+    // A table also spends a bit on the sign, which splits every weight but that of zero.
     weights[0] *= 2;
     NoiseTable::from_counts(&weights[..=weights.iter().rposition(|&w| w > 0)?]).ok()
 }

@@ -80,6 +80,32 @@ fn the_text_says_what_a_number_alone_would_hide() {
 }
 
 #[test]
+fn tables_show_our_figure_only_where_it_differs() {
+    let text = ringless(&tempdir().unwrap(), "params tables frodo-claims").unwrap();
+    let cells = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let lines: Vec<String> = text.lines().map(cells).collect();
+    for rows in [
+        ["Classical Quantum", "Recommended, revised 144 130", "Paranoid, revised 177 161"],
+        ["Recommended, early 156 142", "ours [1] 144 130", "Paranoid, early 191 174"],
+        ["ours [2] 86 78", "BCNS, by newhope-2016-03 163 76", "ours [2] 84"],
+    ] {
+        assert!(lines.windows(3).any(|found| found == rows), "{rows:?} in {text}");
+    }
+}
+
+#[test]
+fn every_example_in_the_help_runs() {
+    for command in ["", " estimate", " failure", " noise", " search", " simulate", " tables"] {
+        let folder = tempdir().unwrap();
+        let help = ringless(&folder, &format!("params{command} --help")).unwrap();
+        let (_, examples) = help.split_once("\nExamples:\n  ").expect(command);
+        for example in examples.lines() {
+            ringless(&folder, example.trim().strip_prefix("ringless ").unwrap()).expect(example);
+        }
+    }
+}
+
+#[test]
 fn a_winner_is_saved_and_can_be_analysed_and_run() {
     let folder = tempdir().unwrap();
     let search = "search --classical 64 --key-bits 64 --failure 1e-9 --out set.toml";
@@ -101,7 +127,7 @@ fn a_winner_is_saved_and_can_be_analysed_and_run() {
 fn a_weak_set_fails_as_predicted() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("weak.toml"), WEAK).unwrap();
-    for options in ["--insecure", "--q 1024 --alice-dropped-bits 2 --bob-dropped-bits 2"] {
+    for options in ["--q 512", "--q 1024 --alice-dropped-bits 2 --bob-dropped-bits 2"] {
         let run = params(&folder, &format!("simulate weak.toml --seed 7 {options}"));
         let [low, seen, high] = [&run["interval"][0], &run["wrong_entries"], &run["interval"][1]]
             .map(|count| count.as_u64().unwrap());
@@ -171,6 +197,7 @@ fn nonsense_and_excess_are_refused_by_name() {
         ("search --threads 0", "threads is 0"),
         ("simulate Frodo-Challenge --exchanges 0", "exchanges is 0"),
         ("simulate Frodo-Challenge --n 350", "multiple of 8"),
+        ("simulate Frodo-Challenge --insecure", "unexpected argument"),
         ("simulate NewHope", "2016 Frodo exchange"),
     ] {
         assert_refused(&folder, line, 2, cause);

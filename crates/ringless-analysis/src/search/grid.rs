@@ -16,16 +16,18 @@ pub(super) struct Grid {
     pub(super) dropped_bits: u32,
     pub(super) max_bandwidth: u64,
     pub(super) draws: Draws,
-    /// Classical security is the table search's own score.
+    /// Takes classical security from the search for a table, with its few orders, as the authors do.
     pub(super) reuses_score: bool,
 }
 
+/// One way to cut the key into an n̄ × m̄ matrix of entries.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
     pub(super) bits_per_entry: u32,
     pub(super) n_bar: usize,
     pub(super) m_bar: usize,
-    /// The entries that are paid for.
+    /// The entries that count towards bandwidth and failures. The authors count only those that the
+    /// key needs.
     pub(super) entries: usize,
     /// The attacker has this many samples more than n.
     pub(super) extra_samples: usize,

@@ -1,7 +1,8 @@
 //! The search for the set that sends the fewest bits.
 //!
-//! Threads take dimensions in ascending order, and share the least bandwidth found so far. A
-//! candidate within it meets two cheap screens before its attacks and its convolution are paid for.
+//! There are millions of candidates, and pricing one's attacks and failures exactly is slow. So
+//! threads take dimensions in ascending order, and skip whatever sends more than the best set so
+//! far. The rest must pass two cheap screens, for security and for failures, before the exact work.
 
 mod grid;
 #[cfg(test)]
@@ -113,7 +114,7 @@ struct Gaussian {
     at_best: Reduction,
 }
 
-/// A candidate whose truncation is still open.
+/// A point of the grid, with every choice made but how many bits each side drops.
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
     n: usize,
@@ -158,6 +159,7 @@ impl<'a> Search<'a> {
         })
     }
 
+    /// Adds to `found` each truncation of the candidate that meets the goal and could still win.
     fn visit(&self, candidate: Candidate<'_>, found: &mut Vec<Winner>) -> Result<(), Error> {
         // Rounding adds 1/12 to the variance, and a coarse table's missing tail takes some away.
         let least_variance = 0.9 * candidate.gaussian.variance;
@@ -194,7 +196,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// The shortest messages come first.
+    /// Each choice of dropped bits, with the shortest messages first.
     fn truncations(&self, candidate: Candidate<'_>) -> impl Iterator<Item = Set> {
         let dropped = (0..=self.grid.dropped_bits).rev();
         dropped
@@ -204,6 +206,7 @@ impl<'a> Search<'a> {
 
     /// Whether the primal attack alone is too cheap, even if the best table came with each order.
     fn is_surely_weak(&self, candidate: Candidate<'_>) -> Result<bool, Error> {
+        // The largest block size that costs less than the goal needs, by binary search.
         let too_cheap = |(model, bound): (Model, f64)| {
             let needed = candidate.gaussian.at_best.base_needed(bound, candidate.draws);
             let is_cheap = |b| Convention::FRODO.svp(model, b) < Some(needed);
@@ -213,8 +216,9 @@ impl<'a> Search<'a> {
         candidate.lwe().falls_to_block(Convention::FRODO, block)
     }
 
-    /// A normal error would fail less often than the real one, whose tails are heavier. One bit of
-    /// slack covers its being continuous.
+    /// Whether the set would fail rarely enough if its error were a normal variable. The real error
+    /// has heavier tails, so a set that fails this test would fail the exact one. The limit is
+    /// doubled, because the real error is discrete.
     fn may_be_reliable(&self, candidate: Candidate<'_>, set: &Set, variance: f64) -> bool {
         let quarter_step =
             f64::from(1u32 << (candidate.log_q - candidate.shape.bits_per_entry - 2));
@@ -283,6 +287,7 @@ impl Candidate<'_> {
         }
     }
 
+    /// The bits sent, counting hints only for the entries that the procedure pays for.
     fn bandwidth(&self, set: &Set) -> Result<u64, Error> {
         Ok(set.bandwidth_bits()? - (set.entries() - self.shape.entries) as u64)
     }

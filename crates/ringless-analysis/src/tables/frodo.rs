@@ -2,8 +2,8 @@
 
 use ringless::{Algorithm, NoiseTable};
 
-use super::Printed::{Down, Nearest};
-use super::{Row, Table, figures};
+use super::table::Printed::{Down, Nearest};
+use super::table::{Row, Table, figures};
 use crate::error::{Error, required};
 use crate::{
     Convention, Draws, Estimate, EstimateOptions, FailureOptions, Noise, Set, Union, ln_divergence,
@@ -13,8 +13,11 @@ use crate::{
 struct Published {
     algorithm: Algorithm,
     is_early: bool,
+    /// Table 1: the order, and the divergence at that order.
     divergence: (f64, &'static str),
+    /// Table 2: log₂ of the failure rate, and kB sent.
     failure_and_size: &'static str,
+    /// Table 3: the primal attack's row, and the dual's.
     attacks: [&'static str; 2],
 }
 
@@ -83,16 +86,24 @@ pub fn frodo() -> Result<Vec<Table>, Error> {
         }
     }
     Ok(vec![
-        Table { title: "Frodo, Table 1: noise", figures: "Rényi divergence", rows: noises },
+        Table {
+            title: "Frodo, Table 1: noise",
+            figures: "How far each noise table is from its Gaussian, where 1 is no distance.",
+            columns: &["Rényi divergence"],
+            rows: noises,
+        },
         Table {
             title: "Frodo, Table 2: parameters",
-            figures: "log2 of the failure rate (the revision's union is over key bits), and kB sent",
+            figures: "The revision bounds failures over key bits, and the early paper over entries.",
+            columns: &["log2 failure rate", "kB sent"],
             rows: failures,
         },
         Table {
             title: "Frodo, Table 3: attacks",
-            figures: "m, b, classical, quantum and plausible bits, and those after the reduction \
-                      (which counts only the errors' draws)",
+            figures: "Samples m and block size b, then bits of security: classical, quantum and \
+                      plausible.\nC', Q' and P' are those left after the reduction, which here \
+                      counts only the errors' draws.",
+            columns: &["m", "b", "C", "Q", "P", "C'", "Q'", "P'"],
             rows: attacks,
         },
     ])
@@ -124,10 +135,15 @@ pub fn claimed_security() -> Result<Vec<Table>, Error> {
             rows.push(Row::new(label, claim, Down, security).or_because(OLD_DUAL));
         }
     }
-    let figures = "classical and quantum bits";
-    Ok(vec![Table { title: "Frodo, Table 4: claimed security", figures, rows }])
+    Ok(vec![Table {
+        title: "Frodo, Table 4: claimed security",
+        figures: "Bits of security.",
+        columns: &["Classical", "Quantum"],
+        rows,
+    }])
 }
 
+/// As the paper does it: the reduction pays for the errors, and not for the secrets.
 fn estimate(set: Set) -> Result<Estimate, Error> {
     set.estimate(EstimateOptions { draws: Draws::Errors, ..Default::default() })
 }

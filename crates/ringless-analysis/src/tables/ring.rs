@@ -2,8 +2,8 @@
 
 use ringless::{Algorithm, NewHopeRevision};
 
-use super::Printed::{AsUpperBound, Down, Up};
-use super::{Row, Table, figures};
+use super::table::Printed::{AsUpperBound, Down, Up};
+use super::table::{Row, Table, figures};
 use crate::ring::{bcns_failure, bcns_sampler, newhope_failure};
 use crate::{Convention, Error, EstimateOptions, Noise, Set, ln_divergence};
 
@@ -43,7 +43,7 @@ pub fn newhope() -> Result<Vec<Table>, Error> {
         }
     }
 
-    let mut bounds = Vec::new();
+    let (mut noises, mut failures) = (Vec::new(), Vec::new());
     for (revision, date, divergence, failure) in [
         (NewHopeRevision::November2015, "November 2015", "1.00103", "-111 -125.6 -110"),
         (NewHopeRevision::Final, "March 2016", "1.00063", "-64 -73 -61"),
@@ -51,19 +51,27 @@ pub fn newhope() -> Result<Vec<Table>, Error> {
         let (k, bound) = (revision.binomial_k(), newhope_failure(revision));
         let ln_r = ln_divergence(&Noise::Binomial(k as u8), f64::from(k) / 2.0, 9.0)?;
         let steps = [bound.log2_norm, bound.log2_tail, bound.log2_total];
-        bounds.push(Row::new(format!("{date}, divergence"), divergence, Down, [ln_r.exp()]));
-        bounds.push(Row::new(format!("{date}, failure"), failure, AsUpperBound, steps));
+        noises.push(Row::new(date, divergence, Down, [ln_r.exp()]));
+        failures.push(Row::new(date, failure, AsUpperBound, steps));
     }
     Ok(vec![
         Table {
             title: "NewHope, Table 1 of 2015: attacks",
-            figures: "b, and quantum and plausible bits",
+            figures: "Block size b, and bits of security. A dual attack is named with its advantage.",
+            columns: &["b", "Quantum", "Plausible"],
             rows: attacks,
         },
         Table {
-            title: "NewHope: noise and failure",
-            figures: "Rényi divergence of order 9; bounds on log2 of the norm, tail and total rates",
-            rows: bounds,
+            title: "NewHope: noise",
+            figures: "How far the binomial is from its Gaussian, at order 9.",
+            columns: &["Rényi divergence"],
+            rows: noises,
+        },
+        Table {
+            title: "NewHope: failure",
+            figures: "Upper bounds on log2 of the chance of each step in the proof going wrong.",
+            columns: &["Norm", "Tail", "Total"],
+            rows: failures,
         },
     ])
 }
@@ -75,5 +83,5 @@ pub fn bcns() -> Vec<Table> {
         Row::new("log2 statistical distance, at most", "-128", AsUpperBound, distance),
         Row::new("standard deviation of the error", "460", Down, [bcns_failure().error_sd]),
     ];
-    vec![Table { title: "BCNS", figures: "for a polynomial", rows }]
+    vec![Table { title: "BCNS", figures: "For a whole polynomial.", columns: &["Value"], rows }]
 }

@@ -3,11 +3,16 @@
 use anyhow::Result;
 use ringless_analysis::{Attack, Bits, Convention, Draws, EstimateOptions};
 
-use super::input::{SetArgs, one_of};
+use super::input::SetArgs;
 use super::report::{Report, cells, rounded_down};
+use super::values::one_of;
 use crate::output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ringless params estimate FrodoKEM-976-AES
+  ringless params estimate --n 752 --q 2^15 --variance 1.75
+  ringless params estimate Frodo-Recommended --n 800 --json")]
 pub(super) struct Args {
     /// The most samples that the attacker has [default: all that an exchange shows]
     #[arg(long)]
@@ -18,7 +23,7 @@ pub(super) struct Args {
     /// log2 of the dual attack's advantage, in the conventions of 2015 [default: -128]
     #[arg(long, value_name = "LOG2", requires = "convention", allow_negative_numbers = true)]
     advantage: Option<f64>,
-    /// The noise that the reduction pays for; the Frodo paper counts only errors
+    /// The draws of noise that cost security in the proof; the Frodo paper counts only errors
     #[arg(long, value_name = "WHICH", value_parser = one_of(Draws::NAMES), default_value = "all")]
     count_draws: Draws,
     #[command(flatten)]

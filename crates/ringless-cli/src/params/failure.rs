@@ -5,17 +5,23 @@ use ringless::{Algorithm, NewHopeRevision};
 use ringless_analysis::{Failure, FailureOptions, Family, Precision, Rule, Set, Union, ring};
 use serde_json::json;
 
-use super::input::{SetArgs, one_of};
+use super::input::SetArgs;
 use super::plot::Chart;
 use super::report::{FileArgs, Report};
+use super::values::one_of;
 use crate::output::Usage;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ringless params failure FrodoKEM-640-AES
+  ringless params failure --n 752 --q 2^15 -B 4 --table D3
+  ringless params failure Frodo-Recommended --bob-dropped-bits 1 --plot errors.svg")]
 pub(super) struct Args {
     /// When an error spoils an entry [default: ramp, or kem-exact for FrodoKEM]
     #[arg(long, value_parser = one_of(Rule::NAMES))]
     rule: Option<Rule>,
-    /// What the union bound counts; the revised Frodo paper counts key bits [default: entries]
+    /// What multiplies one entry's failure rate to bound an exchange's; the revised Frodo paper
+    /// counts key bits [default: entries]
     #[arg(long, value_parser = one_of(Union::NAMES))]
     union: Option<Union>,
     /// Bob leaves Alice's dropped bits at zero, which the proof of security does not allow
@@ -36,7 +42,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
             Algorithm::ALL.iter().any(|known| Set::of(known) == set)
                 && !has_options
                 && plot.is_none(),
-            Usage("a ring scheme has only its paper's bound, with no options and no chart".into())
+            Usage("a ring scheme has only its paper's bound: give its name, with no options or --plot".into())
         );
     }
     match set.family {
@@ -72,6 +78,7 @@ fn at_most(log2: f64) -> String {
     format!("at most {}", power((log2 * 100.0).ceil() / 100.0))
 }
 
+/// Reports the exact rate of a matrix scheme.
 fn convolved(report: &mut Report, set: &Set, options: FailureOptions) -> Result<Failure> {
     let failure = set.failure(options)?;
     let total = rate(failure.precision, failure.log2_total);

@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use ringless_analysis::{Noise, Set};
-use serde::{Deserialize, Deserializer, de::Error};
+use ringless_analysis::Set;
 use toml::Value;
 
-use super::input::{self, Parameters};
+use super::parameters::Parameters;
 use crate::files;
 
 pub(super) fn read(path: &Path) -> Result<Parameters> {
@@ -32,17 +31,4 @@ fn quoted(line: &str) -> String {
         }
         _ => line.into(),
     }
-}
-
-pub(super) fn modulus<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u64>, D::Error> {
-    input::modulus(&as_option(&Value::deserialize(value)?)).map(Some).map_err(Error::custom)
-}
-
-pub(super) fn table<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Noise>, D::Error> {
-    input::table(&as_option(&Value::deserialize(value)?)).map(Some).map_err(Error::custom)
-}
-
-/// The value as it would be typed on the command line.
-fn as_option(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
 }

@@ -5,11 +5,13 @@ mod failure;
 mod file;
 mod input;
 mod noise;
+mod parameters;
 mod plot;
 mod report;
 mod search;
 mod simulate;
 mod tables;
+mod values;
 
 use std::path::Path;
 
@@ -20,6 +22,10 @@ use ringless_analysis::Error;
 use crate::output::Usage;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ringless params estimate FrodoKEM-976-AES
+  ringless params failure Frodo-Recommended
+  ringless params tables frodokem")]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
@@ -30,17 +36,17 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Price the lattice attacks on a set
+    /// Estimate a set's security, from the cost of the known lattice attacks
     Estimate(estimate::Args),
-    /// Compute how often an honest exchange fails
+    /// Compute how often two honest sides end up with different keys
     Failure(failure::Args),
-    /// Measure a noise table against its Gaussian, or find the best one
+    /// Measure the security that a noise table loses, or find the table that loses least
     Noise(noise::Args),
-    /// Find the set that sends the fewest bits
+    /// Find the set that reaches a security level with the shortest messages
     Search(search::Args),
     /// Run real exchanges, and compare their errors with the prediction
     Simulate(simulate::Args),
-    /// Recompute the papers' tables
+    /// Recompute the papers' tables, and show where our figures differ
     Tables(tables::Args),
 }
 

@@ -6,12 +6,17 @@ use ringless_analysis::{
 };
 use serde_json::json;
 
-use super::input::{Parameters, SetArgs, one_of};
+use super::input::SetArgs;
+use super::parameters::Parameters;
 use super::plot::Chart;
 use super::report::{FileArgs, Report};
+use super::values::one_of;
 use crate::output::{self, Usage};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ringless params noise Frodo-Recommended
+  ringless params noise --variance 1.75 --bits 12 --plot noise.svg")]
 pub(super) struct Args {
     /// Find the best table of this many bits [default: 16, if there is no table]
     #[arg(long)]
@@ -36,7 +41,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Report> {
     let (parameters, plot) = (args.set.parameters()?, args.files.plot()?);
-    let variance = parameters.variance()?.ok_or(Usage("variance is missing".into()))?;
+    let variance = parameters.variance()?.ok_or_else(|| {
+        Usage(
+            "variance is missing: give --variance, or name an algorithm or a published table"
+                .into(),
+        )
+    })?;
     let (base, draws) = args.stakes(&parameters)?;
     let mut report = Report::new();
     let noise = match (parameters.table, args.bits) {
@@ -85,7 +95,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
 }
 
 impl Args {
-    /// The security to be kept, and the draws that wear it down.
+    /// The bits of security under Gaussian noise, and the draws of noise that each lose some.
     fn stakes(&self, parameters: &Parameters) -> Result<(f64, u64)> {
         let (mut base, mut draws) = (128.0, 20_000);
         if parameters.n.is_some() || parameters.q.is_some() {

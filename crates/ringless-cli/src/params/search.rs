@@ -7,19 +7,22 @@ use ringless_analysis::{Bits, Error, Estimate, EstimateOptions, Goal, Procedure,
 use serde_json::json;
 
 use super::file;
-use super::input::one_of;
 use super::plot::Chart;
 use super::report::{FileArgs, Report, ThreadArgs, cells, describe};
+use super::values::one_of;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ringless params search --quantum 128 --key-bits 256 --out mine.toml
+  ringless params search --classical 100 --key-bits 128 --failure 2^-64")]
 pub(super) struct Args {
     /// The least security against a classical attacker
     #[arg(long, value_name = "BITS", allow_negative_numbers = true)]
     classical: Option<f64>,
-    /// The same against a quantum one [default: 128, if no level is given]
+    /// The least security against a quantum attacker [default: 128, if no level is given]
     #[arg(long, value_name = "BITS", allow_negative_numbers = true)]
     quantum: Option<f64>,
-    /// The same against the best sieve that is plausible
+    /// The least security against the best attacker that is thought plausible
     #[arg(long, value_name = "BITS", allow_negative_numbers = true)]
     plausible: Option<f64>,
     /// The length of the shared key
@@ -32,7 +35,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "RATE", value_parser = log2_rate, default_value = "2^-32")]
     #[arg(allow_negative_numbers = true)]
     failure: f64,
-    /// Where to look: widely, on the Frodo authors' grid, or there with their own counting
+    /// Where to look: wide is a fine grid, full is the Frodo authors' grid, and frodo repeats their
+    /// search, which overstates security
     #[arg(long, value_parser = one_of(Procedure::NAMES), default_value = "wide")]
     procedure: Procedure,
     #[command(flatten)]

@@ -11,16 +11,16 @@ use super::report::{FileArgs, Report, ThreadArgs};
 use crate::output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ringless params simulate Frodo-Recommended --exchanges 100
+  ringless params simulate --n 64 --q 512 -B 2 --table D2 --seed 1")]
 pub(super) struct Args {
     /// The exchanges to run
     #[arg(long, visible_alias = "trials", value_name = "COUNT", default_value_t = 10_000)]
     exchanges: u64,
-    /// Repeat an earlier run [default: a random one, which is printed]
+    /// The seed of an earlier run, to repeat it [default: a random one, which is printed]
     #[arg(long)]
     seed: Option<u64>,
-    /// Accepted but not needed, since every secret is thrown away
-    #[arg(long)]
-    insecure: bool,
     #[command(flatten)]
     threads: ThreadArgs,
     #[command(flatten)]
@@ -67,6 +67,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
     let mut report = Report::about(&set)?;
     report.paragraph(output::table(&["", ">Observed", "Predicted"], rows.map(Vec::from)));
 
+    // Six bands of error, each one standard deviation wide but the last.
     let width = predicted.errors.mean_square().sqrt().ceil() as i64;
     let bands = (0..6).map(|band| {
         let sizes = band * width..if band < 5 { (band + 1) * width } else { i64::MAX };

@@ -1,5 +1,7 @@
 //! `ringless params tables`.
 
+use std::iter::once;
+
 use anyhow::Result;
 use ringless_analysis::tables::{self, Table};
 use serde_json::json;
@@ -8,6 +10,10 @@ use super::report::Report;
 use crate::output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ringless params tables
+  ringless params tables frodo newhope
+  ringless params tables frodokem --json")]
 pub(super) struct Args {
     /// Whose tables [default: all]
     #[arg(value_name = "PAPER", ignore_case = true)]
@@ -41,6 +47,10 @@ pub(super) fn run(args: Args) -> Result<Report> {
         });
     }
     let mut report = Report::new();
+    report.paragraph(
+        "Each figure is the paper's, and ours is the same at the paper's precision,\n\
+         except where a row \"ours\" follows.",
+    );
     for table in &found {
         report.paragraph(text(table));
     }
@@ -48,18 +58,25 @@ pub(super) fn run(args: Args) -> Result<Report> {
     Ok(report)
 }
 
-/// The rows that differ are marked with the number of a footnote.
+/// A row that differs is followed by our figures, and the number of a footnote that says why.
 fn text(table: &Table) -> String {
-    let mut reasons: Vec<&str> = table.rows.iter().filter_map(|row| row.reason).collect();
-    reasons.dedup();
-    let rows = table.rows.iter().map(|row| {
-        let note = reasons.iter().position(|&reason| Some(reason) == row.reason);
-        let mark =
-            if row.agrees { "yes".into() } else { format!("NO [{}]", note.map_or(0, |i| i + 1)) };
-        vec![row.label.clone(), row.published.join(" "), row.computed_text().join(" "), mark]
-    });
-    let body = output::table(&["", "Published", "Computed", "Agrees"], rows);
+    let (mut rows, mut reasons) = (Vec::new(), Vec::new());
+    for row in &table.rows {
+        let published = row.published.iter().map(|&figure| figure.into());
+        rows.push(once(row.label.clone()).chain(published).collect());
+        if !row.agrees {
+            let reason = row.reason.unwrap_or("The reason is not known.");
+            if reasons.last() != Some(&reason) {
+                reasons.push(reason);
+            }
+            let ours = row.differences.iter().map(|ours| ours.clone().unwrap_or_default());
+            rows.push(once(format!("  ours [{}]", reasons.len())).chain(ours).collect());
+        }
+    }
+    let numbers: Vec<String> = table.columns.iter().map(|column| format!(">{column}")).collect();
+    let headings: Vec<&str> = once("").chain(numbers.iter().map(String::as_str)).collect();
+    let body = output::table(&headings, rows);
     let notes: String =
         reasons.iter().zip(1..).map(|(reason, i)| format!("[{i}] {reason}\n")).collect();
-    format!("{}\n({})\n{body}{notes}", table.title, table.figures)
+    format!("{}\n{}\n{body}{notes}", table.title, table.figures)
 }
