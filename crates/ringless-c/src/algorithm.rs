@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::LazyLock;
 
-use ringless_tls::{Curve, Kem};
+use ringless::Algorithm as Kem;
 
 use crate::boundary::{give, required};
 use crate::status::{Failure, Status};
@@ -67,18 +67,11 @@ pub extern "C" fn ringless_algorithm_default() -> Option<&'static Algorithm> {
 /// Lists the algorithms, and the hybrids that TLS has. Count up from 0 until it returns NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn ringless_algorithm_at(index: usize) -> Option<&'static Algorithm> {
-    Algorithm::of(Kem::all().nth(index)?)
+    Algorithm::of(Kem::listed().nth(index)?)
 }
 
 /// Every algorithm, alone and with every curve.
-static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    let challenge = ringless::Algorithm::INSECURE_FRODO_CHALLENGE;
-    let algorithms = ringless::Algorithm::ALL.iter().copied().chain([challenge]);
-    let hybrids = Curve::ALL
-        .into_iter()
-        .flat_map(|curve| algorithms.clone().map(move |algorithm| Kem::hybrid(algorithm, curve)));
-    algorithms.clone().map(Kem::from).chain(hybrids).filter_map(Row::new).collect()
-});
+static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| Kem::nameable().filter_map(Row::new).collect());
 
 struct Row(Algorithm, Kem);
 
@@ -89,7 +82,7 @@ unsafe impl Sync for Row {}
 
 impl Row {
     fn new(kem: Kem) -> Option<Self> {
-        let security = kem.algorithm().security()?;
+        let security = kem.security()?;
         let properties = Algorithm {
             name: CString::new(kem.to_string()).ok()?.into_raw(),
             public_key_len: kem.public_key_len(),
@@ -100,7 +93,7 @@ impl Row {
             failure_log2: security.failure_log2,
             classical_bits: security.classical_bits,
             quantum_bits: security.quantum_bits,
-            is_one_time: kem.algorithm().is_one_time(),
+            is_one_time: kem.is_one_time(),
             is_hybrid: kem.curve().is_some(),
         };
         Some(Self(properties, kem))

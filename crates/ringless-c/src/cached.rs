@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 use ringless::CachedParameter;
-use ringless_tls::{EphemeralSecret, KeyHandle};
+use ringless::KeyHandle;
 
 use crate::algorithm::{Algorithm, kem};
 use crate::boundary::{give, required};
@@ -27,7 +27,7 @@ pub extern "C" fn ringless_cached_parameter_new(
         let max_uses = NonZeroU64::new(max_uses)
             .ok_or_else(|| Status::RinglessErrorInvalidArgument.because("max_uses is 0"))?;
         let max_age = Duration::from_millis(max_age_ms);
-        Ok(Box::new(kem.cached_parameter(max_uses, max_age)?))
+        Ok(Box::new(CachedParameter::new(kem, max_uses, max_age)?))
     })
 }
 
@@ -40,7 +40,7 @@ pub extern "C" fn ringless_cached_parameter_generate(
 ) -> Status {
     give(out, || {
         let secret = required(parameter, "parameter")?.generate()?;
-        Ok(Box::new(EphemeralSecret::from(secret).into()))
+        Ok(Box::new(secret.into()))
     })
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
-use ringless_tls::{KeyHandle, PublicKey};
+use ringless::{KeyHandle, PublicKey};
 
 use crate::boundary::{Output, guard, required};
 use crate::status::{Failure, Status};
@@ -39,8 +39,8 @@ pub unsafe extern "C" fn ringless_public_key_export(
         let key = required(key, "key")?;
         let bytes = match format {
             RINGLESS_FORMAT_RAW => key.as_bytes(),
-            RINGLESS_FORMAT_DER => &key.for_key_file()?.to_der()?,
-            RINGLESS_FORMAT_PEM => &key.for_key_file()?.to_pem()?.into_bytes(),
+            RINGLESS_FORMAT_DER => &key.to_der()?,
+            RINGLESS_FORMAT_PEM => &key.to_pem()?.into_bytes(),
             _ => return Err(unknown(format)),
         };
         // SAFETY: the caller's promise.
@@ -68,8 +68,8 @@ pub unsafe extern "C" fn ringless_private_key_export(
         let key = required(key, "key")?.private_key()?;
         let bytes = match format {
             RINGLESS_FORMAT_RAW => key.to_bytes(),
-            RINGLESS_FORMAT_DER => key.for_key_file()?.to_der(),
-            RINGLESS_FORMAT_PEM => key.for_key_file()?.to_pem(),
+            RINGLESS_FORMAT_DER => key.to_der(),
+            RINGLESS_FORMAT_PEM => key.to_pem(),
             _ => return Err(unknown(format)),
         };
         // SAFETY: the caller's promise.

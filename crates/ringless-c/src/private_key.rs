@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use ringless_tls::{KeyHandle, PrivateKey, PublicKey};
+use ringless::{KeyHandle, PrivateKey, PublicKey};
 
 use crate::algorithm::{Algorithm, kem};
 use crate::boundary::{Output, give, guard, input, required};
@@ -74,7 +74,7 @@ pub unsafe extern "C" fn ringless_private_key_from_key_file(
     give(out, || {
         // SAFETY: the caller's promise.
         let contents = unsafe { input(contents, contents_len, "contents") }?;
-        Ok(handle(ringless::PrivateKey::from_key_file(contents)?.into()))
+        Ok(handle(PrivateKey::from_key_file(contents)?))
     })
 }
 
@@ -120,7 +120,7 @@ pub unsafe extern "C" fn ringless_decapsulate(
 ) -> Status {
     guard(|| {
         let key = required(key, "key")?;
-        let needed = key.public_key().kem().shared_secret_len();
+        let needed = key.public_key().algorithm().shared_secret_len();
         // SAFETY: the caller's promise. It is checked first, so that a mistake spends no secret.
         let secret = unsafe { Output::new(secret, secret_len, needed, "secret") }?;
         // SAFETY: the caller's promise.

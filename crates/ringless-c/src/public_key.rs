@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use ringless_tls::PublicKey;
+use ringless::PublicKey;
 
 use crate::algorithm::{Algorithm, kem};
 use crate::boundary::{Output, give, guard, input, required};
@@ -43,7 +43,7 @@ pub unsafe extern "C" fn ringless_public_key_from_key_file(
     give(out, || {
         // SAFETY: the caller's promise.
         let contents = unsafe { input(contents, contents_len, "contents") }?;
-        Ok(Box::new(ringless::PublicKey::from_key_file(contents)?.into()))
+        Ok(Box::new(PublicKey::from_key_file(contents)?))
     })
 }
 
@@ -62,7 +62,7 @@ pub extern "C" fn ringless_public_key_prepare(
 pub extern "C" fn ringless_public_key_algorithm(
     key: Option<&PublicKey>,
 ) -> Option<&'static Algorithm> {
-    Algorithm::of(key?.kem())
+    Algorithm::of(key?.algorithm())
 }
 
 /// Frees a key, which must not be the public half of a private key. NULL is ignored.
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn ringless_encapsulate(
 ) -> Status {
     guard(|| {
         let key = required(key, "key")?;
-        let kem = key.kem();
+        let kem = key.algorithm();
         // SAFETY: the caller's promise.
         let (secret_out, ciphertext_out) = unsafe {
             (

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::fmt::Display;
 
-use ringless::Error as Core;
-use ringless_tls::Error;
+use ringless::Error;
 
 /// The result of a call. A code keeps its number in every release.
 #[repr(C)]
@@ -105,31 +104,21 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match &error {
-            Error::Core(Core::UnknownAlgorithm { .. }) => Status::RinglessErrorUnknownAlgorithm,
-            Error::Core(Core::InsecureAlgorithm(_)) => Status::RinglessErrorInsecureAlgorithm,
-            Error::Core(Core::WrongLength { .. }) | Error::WrongLength { .. } => {
-                Status::RinglessErrorWrongLength
-            }
-            Error::Core(Core::DamagedPrivateKey(_)) | Error::InvalidScalar(_) => {
+            Error::UnknownAlgorithm { .. } => Status::RinglessErrorUnknownAlgorithm,
+            Error::InsecureAlgorithm(_) => Status::RinglessErrorInsecureAlgorithm,
+            Error::WrongLength { .. } | Error::NotRaw { .. } => Status::RinglessErrorWrongLength,
+            Error::DamagedPrivateKey(_) | Error::InvalidScalar(_) => {
                 Status::RinglessErrorInvalidKey
             }
             Error::InvalidPoint(_) => Status::RinglessErrorInvalidPoint,
-            Error::Core(Core::KeyFile(_)) => Status::RinglessErrorKeyFile,
-            Error::Core(Core::OneTimeOnly(_)) => Status::RinglessErrorOneTimeOnly,
+            Error::KeyFile(_) => Status::RinglessErrorKeyFile,
+            Error::OneTimeOnly(_) => Status::RinglessErrorOneTimeOnly,
             Error::AlreadyUsed(_) | Error::Forked(_) => Status::RinglessErrorAlreadyUsed,
-            Error::Core(Core::NotCacheable(_)) | Error::NotCacheable(_) | Error::NoKeyFile(_) => {
-                Status::RinglessErrorUnsupported
-            }
-            Error::Core(Core::Randomness(_)) => Status::RinglessErrorRandomness,
-            Error::Core(Core::UnavailableBackend(_)) => Status::RinglessErrorBackend,
+            Error::NotCacheable(_) => Status::RinglessErrorUnsupported,
+            Error::Randomness(_) => Status::RinglessErrorRandomness,
+            Error::UnavailableBackend { .. } => Status::RinglessErrorBackend,
             _ => Status::RinglessErrorInternal,
         };
         status.because(error)
-    }
-}
-
-impl From<Core> for Failure {
-    fn from(error: Core) -> Self {
-        Error::from(error).into()
     }
 }

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use ringless::keyfile::KeyFileError;
-use ringless::{Algorithm, SecretBytes, SharedSecret, names};
-use ringless_tls::{Kem, PrivateKey, PublicKey};
+use anyhow::{Context, Result, ensure};
+use ringless::keyfile;
+use ringless::{Algorithm, PrivateKey, PublicKey, SecretBytes, SharedSecret, names};
 
 use crate::files::{self, Access, Output};
 use crate::output::Usage;
@@ -14,7 +13,7 @@ use crate::output::Usage;
 pub(crate) struct KeygenArgs {
     /// A FrodoKEM set, or a hybrid such as FrodoKEM-976-AES+P-384
     #[arg(short, long, value_name = "ALG", default_value_t)]
-    algorithm: Kem,
+    algorithm: Algorithm,
     /// Where to write the private key, with mode 0600
     #[arg(long, value_name = "KEY")]
     out: PathBuf,
@@ -80,7 +79,7 @@ struct Naming {
 
 #[derive(clap::Args)]
 struct Writing {
-    /// Hybrids have only the raw format
+    /// How to write keys
     #[arg(long, value_enum, default_value = "pem", ignore_case = true)]
     format: Format,
     /// Overwrite files that exist
@@ -114,12 +113,8 @@ pub(crate) fn keygen(
         }
         None => PrivateKey::generate(algorithm)?,
     };
-    let public_bytes = writing.format.public(key.public_key())?;
-    let private_bytes = match writing.format {
-        Format::Pem => key.for_key_file()?.to_pem(),
-        Format::Der => key.for_key_file()?.to_der(),
-        Format::Raw => key.to_bytes(),
-    };
+    let public_bytes = key.public_key().encode(writing.format.into())?;
+    let private_bytes = key.encode(writing.format.into(), None)?;
     let out = Output::create(&out, Access::Owner, writing.force)?;
     let public =
         public.map(|path| Output::create(&path, Access::Everyone, writing.force)).transpose()?;
@@ -132,7 +127,7 @@ pub(crate) fn keygen(
 }
 
 pub(crate) fn pubkey(PubkeyArgs { key, out, naming, writing }: PubkeyArgs) -> Result<()> {
-    let bytes = writing.format.public(naming.private_key(&key)?.public_key())?;
+    let bytes = naming.private_key(&key)?.public_key().encode(writing.format.into())?;
     let out = Output::create(&out, Access::Everyone, writing.force)?;
     out.check_spares(&key)?;
     out.write(&bytes)
@@ -161,83 +156,39 @@ pub(crate) fn decaps(DecapsArgs { key, ciphertext, naming, secret }: DecapsArgs)
 }
 
 /// Finds an algorithm or hybrid. An unknown one is wrong usage.
-pub(crate) fn kem_named(name: &str, insecure: bool) -> Result<Kem> {
+pub(crate) fn algorithm_named(name: &str, insecure: bool) -> Result<Algorithm> {
     let challenge = Algorithm::INSECURE_FRODO_CHALLENGE;
     if names::same(name, challenge.name()) {
         ensure!(
             insecure,
             Usage(format!("{challenge} is made to be broken; to study it, pass --insecure"))
         );
-        return Ok(challenge.into());
+        return Ok(challenge);
     }
-    Kem::from_name(name).map_err(|error| Usage(error.to_string()).into())
+    Algorithm::from_name(name).map_err(|error| Usage(error.to_string()).into())
 }
 
 impl Naming {
     fn private_key(&self, path: &Path) -> Result<PrivateKey> {
-        let from_file =
-            |bytes: &[u8]| ringless::PrivateKey::from_key_file(bytes).map(PrivateKey::from);
-        self.load(path, Kem::private_key_len, PrivateKey::from_bytes, from_file, |key| {
-            key.public_key().kem()
-        })
+        PrivateKey::decode(&files::read(path)?, self.named()?, None).with_context(|| named(path))
     }
 
     fn public_key(&self, path: &Path) -> Result<PublicKey> {
-        let from_file =
-            |bytes: &[u8]| ringless::PublicKey::from_key_file(bytes).map(PublicKey::from);
-        self.load(
-            path,
-            |kem| Some(kem.public_key_len()),
-            PublicKey::from_bytes,
-            from_file,
-            PublicKey::kem,
-        )
+        PublicKey::decode(&files::read(path)?, self.named()?).with_context(|| named(path))
     }
 
-    /// A file of the named algorithm's length is raw, since a key file is always longer.
-    fn load<K>(
-        &self,
-        path: &Path,
-        raw_len: fn(&Kem) -> Option<usize>,
-        from_raw: fn(Kem, &[u8]) -> Result<K, ringless_tls::Error>,
-        from_file: fn(&[u8]) -> Result<K, ringless::Error>,
-        kem_of: fn(&K) -> Kem,
-    ) -> Result<K> {
-        let wanted =
-            self.algorithm.as_deref().map(|name| kem_named(name, self.insecure)).transpose()?;
-        let bytes = files::read(path)?;
-        let parse = || {
-            if let Some(kem) =
-                wanted.filter(|kem| raw_len(kem).is_none_or(|len| len == bytes.len()))
-            {
-                return Ok(from_raw(kem, &bytes)?);
-            }
-            match (from_file(&bytes), wanted) {
-                (Err(ringless::Error::KeyFile(KeyFileError::NotAKeyFile)), Some(kem)) => {
-                    Ok(from_raw(kem, &bytes)?)
-                }
-                (Err(error @ ringless::Error::KeyFile(KeyFileError::NotAKeyFile)), None) => {
-                    bail!("{error}, with -a")
-                }
-                (Ok(key), Some(kem)) if kem_of(&key) != kem => {
-                    bail!("this is a key of {}, not of {kem}", kem_of(&key))
-                }
-                (result, _) => Ok(result?),
-            }
-        };
-        parse().with_context(|| named(path))
+    fn named(&self) -> Result<Option<Algorithm>> {
+        self.algorithm.as_deref().map(|name| algorithm_named(name, self.insecure)).transpose()
     }
 }
 
-impl Format {
-    fn public(self, key: &PublicKey) -> Result<Vec<u8>> {
-        let for_key_file =
-            || key.for_key_file().map_err(|error| Usage(format!("{error}, with --format raw")));
-        Ok(match self {
-            Self::Pem => for_key_file()?.to_pem()?.into(),
-            Self::Der => for_key_file()?.to_der()?,
-            Self::Raw => key.as_bytes().into(),
-        })
+impl From<Format> for keyfile::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Pem => Self::Pem,
+            Format::Der => Self::Der,
+            Format::Raw => Self::Raw,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ringless::{Algorithm, Scheme};
-use ringless_tls::{Group, Kem};
+use ringless_tls::Group;
 use serde::Serialize;
 
 use crate::output::{print, print_json, table};
@@ -31,16 +31,16 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    pub(crate) fn of(kem: Kem) -> Self {
-        let security = kem.algorithm().security();
+    pub(crate) fn of(algorithm: Algorithm) -> Self {
+        let security = algorithm.security();
         Self {
-            name: kem.to_string(),
-            public_key_bytes: kem.public_key_len(),
-            ciphertext_bytes: kem.ciphertext_len(),
-            shared_secret_bytes: kem.shared_secret_len(),
-            private_key_bytes: kem.private_key_len(),
-            seed_bytes: kem.seed_len(),
-            one_time: kem.algorithm().is_one_time(),
+            name: algorithm.to_string(),
+            public_key_bytes: algorithm.public_key_len(),
+            ciphertext_bytes: algorithm.ciphertext_len(),
+            shared_secret_bytes: algorithm.shared_secret_len(),
+            private_key_bytes: algorithm.private_key_len(),
+            seed_bytes: algorithm.seed_len(),
+            one_time: algorithm.is_one_time(),
             classical_bits: security.map(|security| security.classical_bits),
             quantum_bits: security.map(|security| security.quantum_bits),
             failure_log2: security.map(|security| security.failure_log2),
@@ -59,7 +59,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let algorithms = Algorithm::ALL.iter().copied().chain([Algorithm::INSECURE_FRODO_CHALLENGE]);
     if args.json {
         return print_json(&serde_json::json!({
-            "algorithms": algorithms.map(|algorithm| Facts::of(algorithm.into())).collect::<Vec<_>>(),
+            "algorithms": algorithms.map(Facts::of).collect::<Vec<_>>(),
             "groups": Group::ALL.iter().map(group_json).collect::<Vec<_>>(),
         }));
     }
@@ -87,7 +87,7 @@ pub(crate) fn weakness(algorithm: Algorithm) -> Option<&'static str> {
 }
 
 fn algorithm_row(algorithm: Algorithm) -> Vec<String> {
-    let facts = Facts::of(algorithm.into());
+    let facts = Facts::of(algorithm);
     let reuse = match algorithm.scheme() {
         Scheme::FrodoKem(set) if set.salted => "reusable key",
         Scheme::FrodoKem(_) => "under 256 ciphertexts a key",
@@ -125,8 +125,8 @@ fn group_row(group: &Group) -> Vec<String> {
     vec![
         group.name().into(),
         format!("{0:#06x} ({0})", group.code_point()),
-        group.kem().public_key_len().to_string(),
-        group.kem().ciphertext_len().to_string(),
+        group.client_share_len().to_string(),
+        group.server_share_len().to_string(),
         group.security_bits().to_string(),
         note.into(),
     ]
@@ -138,9 +138,9 @@ fn group_json(group: &Group) -> serde_json::Value {
         "code_point": group.code_point(),
         "algorithm": group.algorithm().name(),
         "curve": group.curve().map(|curve| curve.name()),
-        "client_share_bytes": group.kem().public_key_len(),
-        "server_share_bytes": group.kem().ciphertext_len(),
-        "shared_secret_bytes": group.kem().shared_secret_len(),
+        "client_share_bytes": group.client_share_len(),
+        "server_share_bytes": group.server_share_len(),
+        "shared_secret_bytes": group.shared_secret_len(),
         "security_bits": group.security_bits(),
         "recommended": is_recommended(group),
     })

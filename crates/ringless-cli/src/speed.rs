@@ -4,8 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use ringless::{Algorithm, Backend};
-use ringless_tls::{EphemeralSecret, Kem, PublicKey};
+use ringless::{Algorithm, Backend, EphemeralSecret, PublicKey};
 use serde::Serialize;
 
 use crate::list::Facts;
@@ -38,15 +37,15 @@ struct Timing {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let backend = Backend::selected()?.name();
-    let mut kems = args
+    let mut algorithms = args
         .algorithms
         .iter()
         .map(|name| resolve(name, args.insecure))
         .collect::<Result<Vec<_>>>()?;
-    if kems.is_empty() {
-        kems.extend(Algorithm::ALL.iter().copied().map(Kem::from));
+    if algorithms.is_empty() {
+        algorithms.extend(Algorithm::ALL);
     }
-    let timings = kems.into_iter().map(measure).collect::<Result<Vec<_>>>()?;
+    let timings = algorithms.into_iter().map(measure).collect::<Result<Vec<_>>>()?;
     if args.json {
         return print_json(&serde_json::json!({ "backend": backend, "algorithms": timings }));
     }
@@ -79,8 +78,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     ))
 }
 
-fn resolve(name: &str, insecure: bool) -> Result<Kem> {
-    let (known, path) = (keys::kem_named(name, insecure), Path::new(name));
+fn resolve(name: &str, insecure: bool) -> Result<Algorithm> {
+    let (known, path) = (keys::algorithm_named(name, insecure), Path::new(name));
     if known.is_ok() || !(path.is_file() || path.extension().is_some()) {
         return known;
     }
@@ -89,17 +88,17 @@ fn resolve(name: &str, insecure: bool) -> Result<Kem> {
         insecure,
         Usage(format!("nothing shows that the parameters in {name} are secure; pass --insecure"))
     );
-    Ok(algorithm.into())
+    Ok(algorithm)
 }
 
-fn measure(kem: Kem) -> Result<Timing> {
+fn measure(algorithm: Algorithm) -> Result<Timing> {
     let (begun, mut samples) = (Instant::now(), [const { Vec::new() }; 3]);
     while samples[0].len() < 3 || begun.elapsed() < TIME_FOR_EACH {
         let start = Instant::now();
-        let secret = EphemeralSecret::generate(kem)?;
+        let secret = EphemeralSecret::generate(algorithm)?;
         let generated = Instant::now();
         let (_, ciphertext) =
-            PublicKey::from_bytes(kem, secret.public_key().as_bytes())?.encapsulate()?;
+            PublicKey::from_bytes(algorithm, secret.public_key().as_bytes())?.encapsulate()?;
         let encapsulated = Instant::now();
         secret.decapsulate(&ciphertext)?;
         let times = [generated - start, encapsulated - generated, encapsulated.elapsed()];
@@ -109,5 +108,5 @@ fn measure(kem: Kem) -> Result<Timing> {
         samples.sort();
         samples[samples.len() / 2].as_nanos() as f64 / 1000.0
     });
-    Ok(Timing { facts: Facts::of(kem), generate_us, encapsulate_us, decapsulate_us })
+    Ok(Timing { facts: Facts::of(algorithm), generate_us, encapsulate_us, decapsulate_us })
 }

@@ -4,7 +4,8 @@ use std::ffi::c_int;
 
 use ringless::SecretBytes;
 use ringless::keyfile::{self, Kind};
-use ringless_tls::{Group, PrivateKey, PublicKey};
+use ringless::{PrivateKey, PublicKey};
+use ringless_tls::Group;
 
 use crate::abi::{self, Callback, Dispatch, Implementation, MAX_GROUPS, Opaque};
 use crate::abi::{KEYMGMT_SELECT_PRIVATE_KEY as PRIVATE, KEYMGMT_SELECT_PUBLIC_KEY as PUBLIC};
@@ -67,17 +68,16 @@ extern "C" fn decode<const PART: c_int>(
     let Decoder { host, group } = *decoder;
     let kind = if PART == PRIVATE { Kind::Private } else { Kind::Public };
     let go_on = host.guard(Some(group), || {
-        let is_ours =
-            |der: &SecretBytes| keyfile::identify(der.as_bytes()) == Ok((kind, group.algorithm()));
+        let is_ours = |der: &SecretBytes| {
+            keyfile::identify(der.as_bytes()) == Ok((kind, group.key_algorithm()))
+        };
         let Some(der) = decoder.read(bio).filter(is_ours) else { return Ok(true) };
         let material = match kind {
             Kind::Private => {
-                let key = ringless::PrivateKey::from_key_file(der.as_bytes())?;
-                Material::Pair(PrivateKey::from(key).into())
+                let key = PrivateKey::from_key_file(der.as_bytes())?;
+                Material::Pair(key.into())
             }
-            Kind::Public => {
-                PublicKey::from(ringless::PublicKey::from_key_file(der.as_bytes())?).into()
-            }
+            Kind::Public => PublicKey::from_key_file(der.as_bytes())?.into(),
         };
         let (key, name) = (Key::new(host, group, material), c_string(group.name()));
         let object = [

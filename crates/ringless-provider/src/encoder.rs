@@ -117,7 +117,7 @@ impl Encoder {
             format!("{} is a {kind}, and only FrodoKEM alone has a key file format", key.group)
         })?;
         if part == PUBLIC {
-            let key = material.public()?.for_key_file()?;
+            let key = material.public()?;
             let file = if form == PEM { key.to_pem()?.into_bytes() } else { key.to_der()? };
             return Ok(SecretBytes::concat(&[&file]));
         }
@@ -125,7 +125,7 @@ impl Encoder {
             !self.wants_encryption,
             || "this provider does not encrypt keys; pipe the key through `openssl pkcs8 -topk8`",
         )?;
-        let key = material.secret()?.private_key()?.for_key_file()?;
+        let key = material.secret()?.private_key()?;
         Ok(if form == PEM { key.to_pem() } else { key.to_der() })
     }
 }

@@ -56,28 +56,18 @@ impl Reason {
     }
 }
 
-impl From<ringless_tls::Error> for Error {
-    #[track_caller]
-    fn from(error: ringless_tls::Error) -> Self {
-        use ringless::Error as Core;
-        use ringless_tls::Error as Tls;
-        let reason = match &error {
-            Tls::WrongLength { .. } | Tls::Core(Core::WrongLength { .. }) => Reason::Length,
-            Tls::AlreadyUsed(_) | Tls::Forked(_) | Tls::Core(Core::OneTimeOnly(_)) => {
-                Reason::OneTime
-            }
-            Tls::NoKeyFile(_) | Tls::Core(Core::KeyFile(_)) => Reason::KeyFile,
-            Tls::Core(Core::Randomness(_)) => Reason::Randomness,
-            Tls::Core(Core::UnavailableBackend(_)) => Reason::Configuration,
-            _ => Reason::Key,
-        };
-        reason.because(error)
-    }
-}
-
 impl From<ringless::Error> for Error {
     #[track_caller]
     fn from(error: ringless::Error) -> Self {
-        Self::from(ringless_tls::Error::Core(error))
+        use ringless::Error as Core;
+        let reason = match &error {
+            Core::WrongLength { .. } | Core::NotRaw { .. } => Reason::Length,
+            Core::AlreadyUsed(_) | Core::Forked(_) | Core::OneTimeOnly(_) => Reason::OneTime,
+            Core::KeyFile(_) => Reason::KeyFile,
+            Core::Randomness(_) => Reason::Randomness,
+            Core::UnavailableBackend { .. } => Reason::Configuration,
+            _ => Reason::Key,
+        };
+        reason.because(error)
     }
 }

@@ -69,15 +69,15 @@ unsafe extern "C" fn encapsulate(
     let (ciphertext, secret) =
         unsafe { (Output::new(ciphertext, ciphertext_len), Output::new(secret, secret_len)) };
     operation.status(|material| {
-        let (key, kem) = (material.public()?, material.public()?.kem());
+        let (key, kem) = (material.public()?, material.public()?.algorithm());
         if ciphertext.is_query() {
             ciphertext.set_len(kem.ciphertext_len());
-            secret.set_len(kem.shared_secret_len());
+            secret.set_len(kem.joined_secret_len());
             return Ok(());
         }
         let write_ciphertext = ciphertext.reserve("the ciphertext", kem.ciphertext_len())?;
-        let write_secret = secret.reserve("the secret", kem.shared_secret_len())?;
-        let (secret, ciphertext) = key.encapsulate()?;
+        let write_secret = secret.reserve("the secret", kem.joined_secret_len())?;
+        let (secret, ciphertext) = key.encapsulate_joined()?;
         write_ciphertext(&ciphertext);
         write_secret(secret.as_bytes());
         Ok(())
@@ -94,7 +94,7 @@ unsafe extern "C" fn decapsulate(
     // SAFETY: OpenSSL passes each buffer with its length.
     let secret = unsafe { Output::new(secret, secret_len) };
     operation.status(|material| {
-        let len = material.public()?.kem().shared_secret_len();
+        let len = material.public()?.algorithm().joined_secret_len();
         if secret.is_query() {
             secret.set_len(len);
             return Ok(());
@@ -103,7 +103,7 @@ unsafe extern "C" fn decapsulate(
         let write_secret = secret.reserve("the secret", len)?;
         // SAFETY: as above. It is last read before the secret is written, so the two may overlap.
         let ciphertext = unsafe { params::bytes(ciphertext, ciphertext_len) };
-        write_secret(material.secret()?.decapsulate(ciphertext)?.as_bytes());
+        write_secret(material.secret()?.decapsulate_joined(ciphertext)?.as_bytes());
         Ok(())
     })
 }

@@ -3,7 +3,8 @@
 use std::ffi::c_int;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use ringless_tls::{Group, KeyHandle, PublicKey};
+use ringless::{KeyHandle, PublicKey};
+use ringless_tls::Group;
 
 use crate::abi::{KEYMGMT_SELECT_PRIVATE_KEY, KEYMGMT_SELECT_PUBLIC_KEY};
 use crate::error::{Reason, Result};

@@ -3,7 +3,8 @@
 use std::ffi::{CStr, c_int};
 use std::ptr;
 
-use ringless_tls::{Group, KeyHandle, PublicKey};
+use ringless::{KeyHandle, PublicKey};
+use ringless_tls::Group;
 
 use crate::abi::{self, Callback, Dispatch, MAX_GROUPS, Opaque, dispatch, per_group};
 use crate::abi::{KEYMGMT_SELECT_KEYPAIR as KEYPAIR, KEYMGMT_SELECT_PRIVATE_KEY as PRIVATE_KEY};
@@ -82,7 +83,7 @@ extern "C" fn generate(generation: &Generation, _: Callback, _: Opaque) -> Optio
         // A TLS server asks for parameters alone, to hold the client's share.
         Ok(empty.with(match selection & KEYPAIR {
             0 => Material::Empty,
-            _ => Material::Pair(KeyHandle::generate(empty.group.kem())?),
+            _ => Material::Pair(KeyHandle::generate(empty.group.key_algorithm())?),
         }))
     })
 }
@@ -145,7 +146,9 @@ extern "C" fn get_params(key: Option<&Key>, wanted: Wanted<'_>) -> c_int {
 fn answer(group: &Group, material: &Material, request: Request<'_>) -> Result<()> {
     let (part, parts) = match (request.key(), material) {
         (b"bits" | b"security-bits", _) => return request.set_number(group.security_bits()),
-        (b"max-size", _) => return request.set_number(group.kem().ciphertext_len() as u16),
+        (b"max-size", _) => {
+            return request.set_number(group.key_algorithm().ciphertext_len() as u16);
+        }
         (_, Material::Empty) => return Ok(()),
         (b"encoded-pub-key", _) => return request.set_octets(material.public()?.as_bytes()),
         (name, _) if name.starts_with(b"hybrid_") && group.curve().is_none() => return Ok(()),
@@ -174,7 +177,7 @@ extern "C" fn set_params(key: Option<&Key>, given: Given<'_>) -> c_int {
     let Some(key) = key else { return 0 };
     key.status(|| {
         if let Some(share) = given.octets(SHARE)? {
-            key.replace(PublicKey::from_bytes(key.group.kem(), share)?.into());
+            key.replace(PublicKey::from_bytes(key.group.key_algorithm(), share)?.into());
         }
         Ok(())
     })
@@ -195,7 +198,7 @@ pub(crate) extern "C" fn import(key: Option<&Key>, selection: c_int, given: Give
         return 1;
     }
     key.status(|| {
-        let kem = key.group.kem();
+        let kem = key.group.key_algorithm();
         let public = given.octets(c"pub")?.map(|bytes| layout::read_public(kem, bytes));
         let private = given.octets(c"priv")?.filter(|_| selection & PRIVATE_KEY != 0);
         key.replace(match (private, public.transpose()?) {

@@ -3,8 +3,8 @@
 //! A pure group's are the raw keys. A hybrid's are the length of the curve's part as four big-endian
 //! bytes, that part, and the lattice's. A NIST curve's private part is a DER `ECPrivateKey`.
 
+use ringless::{Algorithm, Curve, PrivateKey, PublicKey};
 use ringless::{Item, SecretBytes};
-use ringless_tls::{Curve, Kem, PrivateKey, PublicKey};
 use sec1::der::asn1::ObjectIdentifier;
 use sec1::der::{Decode, Encode};
 use sec1::{EcParameters, EcPrivateKey};
@@ -19,17 +19,17 @@ pub(crate) struct Parts {
 
 impl Parts {
     pub(crate) fn of_public(key: &PublicKey) -> Result<Self> {
-        let (point, lattice) = key.kem().split(Item::PublicKey, key.as_bytes())?;
+        let (point, lattice) = key.algorithm().split(Item::PublicKey, key.as_bytes())?;
         Ok(Self { curve: SecretBytes::concat(&[point]), lattice: SecretBytes::concat(&[lattice]) })
     }
 
     pub(crate) fn of_private(key: &PrivateKey) -> Result<Self> {
         let (public, raw) = (key.public_key(), key.to_bytes());
-        let (scalar, lattice) = public.kem().split(Item::PrivateKey, raw.as_bytes())?;
-        let curve = match named_curve(public.kem()) {
+        let (scalar, lattice) = public.algorithm().split(Item::PrivateKey, raw.as_bytes())?;
+        let curve = match named_curve(public.algorithm()) {
             None => SecretBytes::concat(&[scalar]),
             parameters => {
-                let (point, _) = public.kem().split(Item::PublicKey, public.as_bytes())?;
+                let (point, _) = public.algorithm().split(Item::PublicKey, public.as_bytes())?;
                 to_der(&EcPrivateKey { private_key: scalar, parameters, public_key: Some(point) })?
             }
         };
@@ -47,12 +47,12 @@ impl Parts {
     }
 }
 
-pub(crate) fn read_public(kem: Kem, bytes: &[u8]) -> Result<PublicKey> {
+pub(crate) fn read_public(kem: Algorithm, bytes: &[u8]) -> Result<PublicKey> {
     let (point, lattice) = split(kem, Item::PublicKey, bytes)?;
     Ok(PublicKey::from_bytes(kem, &[point, lattice].concat())?)
 }
 
-pub(crate) fn read_private(kem: Kem, bytes: &[u8]) -> Result<PrivateKey> {
+pub(crate) fn read_private(kem: Algorithm, bytes: &[u8]) -> Result<PrivateKey> {
     let (curve, lattice) = split(kem, Item::PrivateKey, bytes)?;
     let (scalar, point) = match named_curve(kem) {
         None => (curve, None),
@@ -70,7 +70,7 @@ pub(crate) fn read_private(kem: Kem, bytes: &[u8]) -> Result<PrivateKey> {
     Ok(key)
 }
 
-fn split(kem: Kem, item: Item, bytes: &[u8]) -> Result<(&[u8], &[u8])> {
+fn split(kem: Algorithm, item: Item, bytes: &[u8]) -> Result<(&[u8], &[u8])> {
     let parts = match kem.curve() {
         None => Some((&[][..], bytes)),
         Some(_) => bytes
@@ -80,12 +80,12 @@ fn split(kem: Kem, item: Item, bytes: &[u8]) -> Result<(&[u8], &[u8])> {
     let (curve, lattice) = parts.ok_or_else(|| {
         Reason::Length.because(format!("a hybrid {item} starts with its curve part's length"))
     })?;
-    kem.algorithm().check_len(item, lattice.len())?;
+    kem.lattice().check_len(item, lattice.len())?;
     Ok((curve, lattice))
 }
 
 /// RFC 5480, section 2.1.1.1.
-fn named_curve(kem: Kem) -> Option<EcParameters> {
+fn named_curve(kem: Algorithm) -> Option<EcParameters> {
     let identifier = match kem.curve()? {
         Curve::P256 => const { ObjectIdentifier::new_unwrap("1.2.840.10045.3.1.7") },
         Curve::P384 => const { ObjectIdentifier::new_unwrap("1.3.132.0.34") },

@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
+use ringless::{Algorithm as Kem, Curve};
 use ringless::{Backend, Security};
-use ringless_tls::{Curve, Kem};
 
 use crate::error::raise;
 
@@ -39,7 +39,7 @@ impl Algorithm {
     /// Whether a secret opens only one ciphertext.
     #[getter]
     fn is_one_time(&self) -> bool {
-        self.0.algorithm().is_one_time()
+        self.0.is_one_time()
     }
 
     /// The bytes in a raw public key.
@@ -105,13 +105,13 @@ impl Algorithm {
 
 impl Algorithm {
     fn security(&self) -> Security {
-        self.0.algorithm().security().expect("every named algorithm has figures")
+        self.0.security().expect("every named algorithm has figures")
     }
 }
 
 impl Hash for Algorithm {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.0.algorithm().name(), self.curve()).hash(state);
+        (self.0.name(), self.curve()).hash(state);
     }
 }
 
@@ -134,7 +134,7 @@ impl FromPyObject<'_, '_> for Algorithm {
 /// Lists the algorithms, and the hybrids that TLS has.
 #[pyfunction]
 pub(crate) fn algorithms() -> Vec<Algorithm> {
-    Kem::all().map(Algorithm).collect()
+    Kem::listed().map(Algorithm).collect()
 }
 
 /// Names the instruction set in use, such as "avx2".

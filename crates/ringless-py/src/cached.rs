@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use ringless_tls::EphemeralSecret;
 
 use crate::algorithm::Algorithm;
 use crate::error::{Error, compute};
@@ -28,13 +27,13 @@ impl CachedParameter {
         #[pyo3(from_py_with = positive)] max_uses: NonZeroU64,
         max_age: Duration,
     ) -> PyResult<Self> {
-        compute(py, || algorithm.0.cached_parameter(max_uses, max_age)).map(Self)
+        compute(py, || ringless::CachedParameter::new(algorithm.0, max_uses, max_age)).map(Self)
     }
 
     /// Makes a fresh one-time secret under the current parameter.
     fn generate(&self, py: Python<'_>) -> PyResult<PrivateKey> {
         let secret = compute(py, || self.0.generate())?;
-        Ok(PrivateKey(EphemeralSecret::from(secret).into()))
+        Ok(PrivateKey(secret.into()))
     }
 }
 

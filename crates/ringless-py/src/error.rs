@@ -3,8 +3,7 @@
 use pyo3::create_exception;
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use ringless::Error as Core;
-use ringless_tls::Error as Refusal;
+use ringless::Error as Refusal;
 
 create_exception!(ringless, Error, PyValueError, "The input was refused.");
 create_exception!(ringless, UnknownAlgorithmError, Error, "No usable algorithm has this name.");
@@ -26,21 +25,18 @@ create_exception!(ringless, UnsupportedError, Error, "The algorithm does not hav
 pub(crate) fn raise(refusal: impl Into<Refusal>) -> PyErr {
     let refusal = refusal.into();
     let exception = match refusal {
-        Refusal::Core(Core::UnknownAlgorithm { .. } | Core::InsecureAlgorithm(_)) => {
+        Refusal::UnknownAlgorithm { .. } | Refusal::InsecureAlgorithm(_) => {
             UnknownAlgorithmError::new_err
         }
-        Refusal::Core(Core::WrongLength { .. }) | Refusal::WrongLength { .. } => {
-            WrongLengthError::new_err
-        }
-        Refusal::Core(Core::DamagedPrivateKey(_) | Core::KeyFile(_))
+        Refusal::WrongLength { .. } | Refusal::NotRaw { .. } => WrongLengthError::new_err,
+        Refusal::DamagedPrivateKey(_)
+        | Refusal::KeyFile(_)
         | Refusal::InvalidPoint(_)
         | Refusal::InvalidScalar(_) => InvalidKeyError::new_err,
         Refusal::AlreadyUsed(_) | Refusal::Forked(_) => AlreadyUsedError::new_err,
-        Refusal::Core(Core::OneTimeOnly(_) | Core::NotCacheable(_))
-        | Refusal::NotCacheable(_)
-        | Refusal::NoKeyFile(_) => UnsupportedError::new_err,
-        Refusal::Core(Core::Randomness(_)) => PyOSError::new_err,
-        Refusal::Core(Core::UnavailableBackend(_)) => PyRuntimeError::new_err,
+        Refusal::OneTimeOnly(_) | Refusal::NotCacheable(_) => UnsupportedError::new_err,
+        Refusal::Randomness(_) => PyOSError::new_err,
+        Refusal::UnavailableBackend { .. } => PyRuntimeError::new_err,
         _ => Error::new_err,
     };
     exception(refusal.to_string())

@@ -4,7 +4,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use ringless::SecretBytes;
-use ringless_tls::{Error, KeyHandle};
+use ringless::{Error, KeyHandle};
 
 use crate::algorithm::Algorithm;
 use crate::bytes_like::BytesLike;
@@ -27,7 +27,7 @@ impl PrivateKey {
     /// Makes the FrodoKEM key that a uniformly random seed determines.
     #[staticmethod]
     fn from_seed(py: Python<'_>, algorithm: Algorithm, seed: BytesLike<'_>) -> PyResult<Self> {
-        Self::make(py, || ringless_tls::PrivateKey::from_seed(algorithm.0, &seed))
+        Self::make(py, || ringless::PrivateKey::from_seed(algorithm.0, &seed))
     }
 
     /// Reads a raw FrodoKEM key, and checks it.
@@ -37,13 +37,13 @@ impl PrivateKey {
         algorithm: Algorithm,
         data: BytesLike<'_>,
     ) -> PyResult<Self> {
-        Self::make(py, || ringless_tls::PrivateKey::from_bytes(algorithm.0, &data))
+        Self::make(py, || ringless::PrivateKey::from_bytes(algorithm.0, &data))
     }
 
     /// The algorithm that it belongs to.
     #[getter]
     fn algorithm(&self) -> Algorithm {
-        Algorithm(self.0.public_key().kem())
+        Algorithm(self.0.public_key().algorithm())
     }
 
     /// Returns its public key.
@@ -71,12 +71,12 @@ impl PrivateKey {
 
     /// Returns unencrypted PKCS#8, as DER.
     fn private_bytes_der(&self, py: Python<'_>) -> PyResult<Py<PyBytes>> {
-        reveal(py, || Ok(self.0.private_key()?.for_key_file()?.to_der()))
+        reveal(py, || Ok(self.0.private_key()?.to_der()))
     }
 
     /// Returns unencrypted PKCS#8, as PEM.
     fn private_bytes_pem(&self, py: Python<'_>) -> PyResult<Py<PyBytes>> {
-        reveal(py, || Ok(self.0.private_key()?.for_key_file()?.to_pem()))
+        reveal(py, || Ok(self.0.private_key()?.to_pem()))
     }
 
     // A copy is the key itself, so that a one-time secret stays one.
@@ -101,7 +101,7 @@ impl PrivateKey {
 impl PrivateKey {
     fn make(
         py: Python<'_>,
-        work: impl FnOnce() -> Result<ringless_tls::PrivateKey, Error> + Send,
+        work: impl FnOnce() -> Result<ringless::PrivateKey, Error> + Send,
     ) -> PyResult<Self> {
         compute(py, work).map(|key| Self(key.into()))
     }
@@ -110,7 +110,7 @@ impl PrivateKey {
 /// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key.
 #[pyfunction]
 pub(crate) fn load_private_key(py: Python<'_>, data: BytesLike<'_>) -> PyResult<PrivateKey> {
-    PrivateKey::make(py, || Ok(ringless::PrivateKey::from_key_file(&data)?.into()))
+    PrivateKey::make(py, || ringless::PrivateKey::from_key_file(&data))
 }
 
 /// Computes a secret, and copies it to where nothing can wipe it.

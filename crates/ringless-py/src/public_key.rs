@@ -12,7 +12,7 @@ use crate::error::{compute, raise};
 /// A public key: the first message of an exchange.
 #[pyclass(module = "ringless", frozen, eq, hash)]
 #[derive(PartialEq)]
-pub(crate) struct PublicKey(pub(crate) ringless_tls::PublicKey);
+pub(crate) struct PublicKey(pub(crate) ringless::PublicKey);
 
 #[pymethods]
 impl PublicKey {
@@ -20,13 +20,13 @@ impl PublicKey {
     #[staticmethod]
     fn from_public_bytes(algorithm: Algorithm, data: BytesLike<'_>) -> PyResult<Self> {
         // Little more than a copy, which costs less than giving up the GIL.
-        ringless_tls::PublicKey::from_bytes(algorithm.0, &data).map(Self).map_err(raise)
+        ringless::PublicKey::from_bytes(algorithm.0, &data).map(Self).map_err(raise)
     }
 
     /// The algorithm that it belongs to.
     #[getter]
     fn algorithm(&self) -> Algorithm {
-        Algorithm(self.0.kem())
+        Algorithm(self.0.algorithm())
     }
 
     /// Returns a new shared secret, and the ciphertext that gives it to the key's owner.
@@ -47,12 +47,12 @@ impl PublicKey {
 
     /// Returns a SubjectPublicKeyInfo, as DER.
     fn public_bytes_der(&self) -> PyResult<Vec<u8>> {
-        self.0.for_key_file().map_err(raise)?.to_der().map_err(raise)
+        self.0.to_der().map_err(raise)
     }
 
     /// Returns a SubjectPublicKeyInfo, as PEM.
     fn public_bytes_pem(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        let key = self.0.for_key_file().map_err(raise)?;
+        let key = &self.0;
         compute(py, || key.to_pem()).map(String::into_bytes)
     }
 
@@ -66,7 +66,7 @@ impl PublicKey {
     }
 
     fn __repr__(&self) -> String {
-        format!("<ringless.PublicKey {}>", self.0.kem())
+        format!("<ringless.PublicKey {}>", self.0.algorithm())
     }
 }
 
@@ -79,5 +79,5 @@ impl Hash for PublicKey {
 /// Reads the contents of a SubjectPublicKeyInfo file, PEM or DER.
 #[pyfunction]
 pub(crate) fn load_public_key(py: Python<'_>, data: BytesLike<'_>) -> PyResult<PublicKey> {
-    compute(py, || ringless::PublicKey::from_key_file(&data)).map(|key| PublicKey(key.into()))
+    compute(py, || ringless::PublicKey::from_key_file(&data)).map(PublicKey)
 }

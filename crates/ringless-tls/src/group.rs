@@ -2,92 +2,101 @@
 
 use std::{fmt, str::FromStr};
 
-use ringless::{Algorithm, Scheme, names};
-
-use crate::Curve::{P256, P384, P521, X448, X25519};
-use crate::{Curve, Error, Kem};
+use ringless::Curve::{self, P256, P384, P521, X448, X25519};
+use ringless::{Algorithm, Error, Scheme, names};
 
 /// A TLS 1.3 key exchange group. The default is `p384_frodo976aes`.
 ///
-/// The client's share is a public key and the server's a ciphertext. In a hybrid's shares and
-/// secret the curve's part comes first, with no length or hash.
+/// The client's share is a public key of its [`key_algorithm`](Self::key_algorithm), and the
+/// server's a ciphertext. Its secret is a [`JoinedSecret`](ringless::JoinedSecret).
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Group {
     code_point: u16,
-    name: &'static str,
-    algorithm: Algorithm,
-    curve: Option<Curve>,
+    keys: Algorithm,
 }
 
-const fn row(
-    code_point: u16,
-    name: &'static str,
-    algorithm: Algorithm,
-    curve: Option<Curve>,
-) -> Group {
-    Group { code_point, name, algorithm, curve }
+const fn alone(code_point: u16, keys: Algorithm) -> Group {
+    assert!(keys.group_name().is_some());
+    Group { code_point, keys }
+}
+
+const fn hybrid(code_point: u16, lattice: Algorithm, curve: Curve) -> Group {
+    alone(code_point, lattice.with_curve(curve))
+}
+
+/// No TLS group has this name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown TLS group \"{name}\"; {}", match .nearest {
+    Some(nearest) => format!("did you mean {nearest}?"),
+    None => format!("the recommended one is {}", Group::default()),
+})]
+pub struct UnknownGroup {
+    /// An [excerpt](names::excerpt) of the name given.
+    pub name: String,
+    /// A similar name, if there is one that is neither weak nor one-time.
+    pub nearest: Option<&'static str>,
 }
 
 impl Group {
     /// Every group. All code points are for private use: FrodoKEM's are those of oqs-provider 0.12,
     /// and the others count down from the top of the range.
     pub const ALL: &'static [Self] = &[
-        row(0xfe23, "frodo640aes", Algorithm::FRODOKEM_640_AES, None),
-        row(0xfe24, "p256_frodo640aes", Algorithm::FRODOKEM_640_AES, Some(P256)),
-        row(0xfe25, "x25519_frodo640aes", Algorithm::FRODOKEM_640_AES, Some(X25519)),
-        row(0xfe26, "frodo640shake", Algorithm::FRODOKEM_640_SHAKE, None),
-        row(0xfe27, "p256_frodo640shake", Algorithm::FRODOKEM_640_SHAKE, Some(P256)),
-        row(0xfe28, "x25519_frodo640shake", Algorithm::FRODOKEM_640_SHAKE, Some(X25519)),
-        row(0xfe29, "frodo976aes", Algorithm::FRODOKEM_976_AES, None),
-        row(0xfe2a, "p384_frodo976aes", Algorithm::FRODOKEM_976_AES, Some(P384)),
-        row(0xfe2b, "x448_frodo976aes", Algorithm::FRODOKEM_976_AES, Some(X448)),
-        row(0xfe2c, "frodo976shake", Algorithm::FRODOKEM_976_SHAKE, None),
-        row(0xfe2d, "p384_frodo976shake", Algorithm::FRODOKEM_976_SHAKE, Some(P384)),
-        row(0xfe2e, "x448_frodo976shake", Algorithm::FRODOKEM_976_SHAKE, Some(X448)),
-        row(0xfe2f, "frodo1344aes", Algorithm::FRODOKEM_1344_AES, None),
-        row(0xfe30, "p521_frodo1344aes", Algorithm::FRODOKEM_1344_AES, Some(P521)),
-        row(0xfe31, "frodo1344shake", Algorithm::FRODOKEM_1344_SHAKE, None),
-        row(0xfe32, "p521_frodo1344shake", Algorithm::FRODOKEM_1344_SHAKE, Some(P521)),
-        row(0xfe00, "efrodo640aes", Algorithm::EFRODOKEM_640_AES, None),
-        row(0xfe01, "p256_efrodo640aes", Algorithm::EFRODOKEM_640_AES, Some(P256)),
-        row(0xfe02, "x25519_efrodo640aes", Algorithm::EFRODOKEM_640_AES, Some(X25519)),
-        row(0xfe03, "efrodo640shake", Algorithm::EFRODOKEM_640_SHAKE, None),
-        row(0xfe04, "p256_efrodo640shake", Algorithm::EFRODOKEM_640_SHAKE, Some(P256)),
-        row(0xfe05, "x25519_efrodo640shake", Algorithm::EFRODOKEM_640_SHAKE, Some(X25519)),
-        row(0xfe06, "efrodo976aes", Algorithm::EFRODOKEM_976_AES, None),
-        row(0xfe07, "p384_efrodo976aes", Algorithm::EFRODOKEM_976_AES, Some(P384)),
-        row(0xfe08, "x448_efrodo976aes", Algorithm::EFRODOKEM_976_AES, Some(X448)),
-        row(0xfe09, "efrodo976shake", Algorithm::EFRODOKEM_976_SHAKE, None),
-        row(0xfe0a, "p384_efrodo976shake", Algorithm::EFRODOKEM_976_SHAKE, Some(P384)),
-        row(0xfe0b, "x448_efrodo976shake", Algorithm::EFRODOKEM_976_SHAKE, Some(X448)),
-        row(0xfe0c, "efrodo1344aes", Algorithm::EFRODOKEM_1344_AES, None),
-        row(0xfe0d, "p521_efrodo1344aes", Algorithm::EFRODOKEM_1344_AES, Some(P521)),
-        row(0xfe0e, "efrodo1344shake", Algorithm::EFRODOKEM_1344_SHAKE, None),
-        row(0xfe0f, "p521_efrodo1344shake", Algorithm::EFRODOKEM_1344_SHAKE, Some(P521)),
-        row(0xfeff, "frodo2016classical", Algorithm::FRODO_CLASSICAL, None),
-        row(0xfefe, "p256_frodo2016classical", Algorithm::FRODO_CLASSICAL, Some(P256)),
-        row(0xfefd, "x25519_frodo2016classical", Algorithm::FRODO_CLASSICAL, Some(X25519)),
-        row(0xfefc, "frodo2016recommended", Algorithm::FRODO_RECOMMENDED, None),
-        row(0xfefb, "p256_frodo2016recommended", Algorithm::FRODO_RECOMMENDED, Some(P256)),
-        row(0xfefa, "x25519_frodo2016recommended", Algorithm::FRODO_RECOMMENDED, Some(X25519)),
-        row(0xfef9, "frodo2016paranoid", Algorithm::FRODO_PARANOID, None),
-        row(0xfef8, "p256_frodo2016paranoid", Algorithm::FRODO_PARANOID, Some(P256)),
-        row(0xfef7, "x25519_frodo2016paranoid", Algorithm::FRODO_PARANOID, Some(X25519)),
-        row(0xfef6, "newhope", Algorithm::NEWHOPE, None),
-        row(0xfef5, "p256_newhope", Algorithm::NEWHOPE, Some(P256)),
-        row(0xfef4, "x25519_newhope", Algorithm::NEWHOPE, Some(X25519)),
-        row(0xfef3, "newhope2015", Algorithm::NEWHOPE_2015, None),
-        row(0xfef2, "p256_newhope2015", Algorithm::NEWHOPE_2015, Some(P256)),
-        row(0xfef1, "x25519_newhope2015", Algorithm::NEWHOPE_2015, Some(X25519)),
-        row(0xfef0, "bcns", Algorithm::BCNS, None),
-        row(0xfeef, "p256_bcns", Algorithm::BCNS, Some(P256)),
-        row(0xfeee, "x25519_bcns", Algorithm::BCNS, Some(X25519)),
+        alone(0xfe23, Algorithm::FRODOKEM_640_AES),
+        hybrid(0xfe24, Algorithm::FRODOKEM_640_AES, P256),
+        hybrid(0xfe25, Algorithm::FRODOKEM_640_AES, X25519),
+        alone(0xfe26, Algorithm::FRODOKEM_640_SHAKE),
+        hybrid(0xfe27, Algorithm::FRODOKEM_640_SHAKE, P256),
+        hybrid(0xfe28, Algorithm::FRODOKEM_640_SHAKE, X25519),
+        alone(0xfe29, Algorithm::FRODOKEM_976_AES),
+        hybrid(0xfe2a, Algorithm::FRODOKEM_976_AES, P384),
+        hybrid(0xfe2b, Algorithm::FRODOKEM_976_AES, X448),
+        alone(0xfe2c, Algorithm::FRODOKEM_976_SHAKE),
+        hybrid(0xfe2d, Algorithm::FRODOKEM_976_SHAKE, P384),
+        hybrid(0xfe2e, Algorithm::FRODOKEM_976_SHAKE, X448),
+        alone(0xfe2f, Algorithm::FRODOKEM_1344_AES),
+        hybrid(0xfe30, Algorithm::FRODOKEM_1344_AES, P521),
+        alone(0xfe31, Algorithm::FRODOKEM_1344_SHAKE),
+        hybrid(0xfe32, Algorithm::FRODOKEM_1344_SHAKE, P521),
+        alone(0xfe00, Algorithm::EFRODOKEM_640_AES),
+        hybrid(0xfe01, Algorithm::EFRODOKEM_640_AES, P256),
+        hybrid(0xfe02, Algorithm::EFRODOKEM_640_AES, X25519),
+        alone(0xfe03, Algorithm::EFRODOKEM_640_SHAKE),
+        hybrid(0xfe04, Algorithm::EFRODOKEM_640_SHAKE, P256),
+        hybrid(0xfe05, Algorithm::EFRODOKEM_640_SHAKE, X25519),
+        alone(0xfe06, Algorithm::EFRODOKEM_976_AES),
+        hybrid(0xfe07, Algorithm::EFRODOKEM_976_AES, P384),
+        hybrid(0xfe08, Algorithm::EFRODOKEM_976_AES, X448),
+        alone(0xfe09, Algorithm::EFRODOKEM_976_SHAKE),
+        hybrid(0xfe0a, Algorithm::EFRODOKEM_976_SHAKE, P384),
+        hybrid(0xfe0b, Algorithm::EFRODOKEM_976_SHAKE, X448),
+        alone(0xfe0c, Algorithm::EFRODOKEM_1344_AES),
+        hybrid(0xfe0d, Algorithm::EFRODOKEM_1344_AES, P521),
+        alone(0xfe0e, Algorithm::EFRODOKEM_1344_SHAKE),
+        hybrid(0xfe0f, Algorithm::EFRODOKEM_1344_SHAKE, P521),
+        alone(0xfeff, Algorithm::FRODO_CLASSICAL),
+        hybrid(0xfefe, Algorithm::FRODO_CLASSICAL, P256),
+        hybrid(0xfefd, Algorithm::FRODO_CLASSICAL, X25519),
+        alone(0xfefc, Algorithm::FRODO_RECOMMENDED),
+        hybrid(0xfefb, Algorithm::FRODO_RECOMMENDED, P256),
+        hybrid(0xfefa, Algorithm::FRODO_RECOMMENDED, X25519),
+        alone(0xfef9, Algorithm::FRODO_PARANOID),
+        hybrid(0xfef8, Algorithm::FRODO_PARANOID, P256),
+        hybrid(0xfef7, Algorithm::FRODO_PARANOID, X25519),
+        alone(0xfef6, Algorithm::NEWHOPE),
+        hybrid(0xfef5, Algorithm::NEWHOPE, P256),
+        hybrid(0xfef4, Algorithm::NEWHOPE, X25519),
+        alone(0xfef3, Algorithm::NEWHOPE_2015),
+        hybrid(0xfef2, Algorithm::NEWHOPE_2015, P256),
+        hybrid(0xfef1, Algorithm::NEWHOPE_2015, X25519),
+        alone(0xfef0, Algorithm::BCNS),
+        hybrid(0xfeef, Algorithm::BCNS, P256),
+        hybrid(0xfeee, Algorithm::BCNS, X25519),
     ];
 
     /// The groups to allow when the user names none, best first: the default, then every other
     /// hybrid of FrodoKEM, then of eFrodoKEM. Within each, ISO's 976 and 1344 come before 640.
     pub fn recommended() -> impl Iterator<Item = Self> {
-        let rank = |group: &Self| match (group.algorithm.scheme(), group.curve) {
+        let rank = |group: &Self| match (group.keys.scheme(), group.curve()) {
             (Scheme::FrodoKem(set), Some(_)) => Some((!set.salted, set.lattice.n == 640)),
             _ => None,
         };
@@ -97,17 +106,18 @@ impl Group {
         groups.into_iter()
     }
 
-    /// Finds a group by its name or that of its [`Kem`], whatever the case and hyphens.
+    /// Finds a group by its name or its algorithm's, whatever the case and hyphens.
     ///
     /// # Errors
     ///
-    /// The name is unknown, and the error suggests the nearest.
-    pub fn from_name(name: &str) -> Result<Self, Error> {
-        let wanted = Kem::from_name(name).map(|kem| (kem.algorithm(), kem.curve()));
-        let found = Self::ALL.iter().find(|group| wanted == Ok((group.algorithm, group.curve)));
-        found.copied().ok_or_else(|| Error::UnknownGroup {
-            name: name.into(),
-            nearest: names::nearest(name, Self::ALL.iter().map(Self::name)).unwrap_or_default(),
+    /// The name is unknown. The error suggests another, but never a weak or one-time one.
+    pub fn from_name(name: &str) -> Result<Self, UnknownGroup> {
+        let wanted = Algorithm::from_name(name).ok();
+        let found = Self::ALL.iter().find(|group| wanted == Some(group.keys));
+        found.copied().ok_or_else(|| {
+            let safe = Self::ALL.iter().filter(|it| !it.keys.is_weak() && !it.keys.is_one_time());
+            let nearest = names::suggestion(name, safe.map(Self::name));
+            UnknownGroup { name: names::excerpt(name), nearest }
         })
     }
 
@@ -118,7 +128,7 @@ impl Group {
 
     /// Its name, such as `p384_frodo976aes`.
     pub const fn name(&self) -> &'static str {
-        self.name
+        self.keys.group_name().expect("the table checks it")
     }
 
     /// Its number on the wire.
@@ -128,30 +138,47 @@ impl Group {
 
     /// The lattice half.
     pub const fn algorithm(&self) -> Algorithm {
-        self.algorithm
+        self.keys.lattice()
     }
 
     /// The classical half, if it is a hybrid.
     pub const fn curve(&self) -> Option<Curve> {
-        self.curve
+        self.keys.curve()
     }
 
-    /// Its key exchange. A hybrid's two secrets are only joined, which is safe inside TLS alone.
-    pub const fn kem(&self) -> Kem {
-        Kem::for_tls(self)
+    /// The algorithm whose keys and ciphertexts its shares are.
+    pub const fn key_algorithm(&self) -> Algorithm {
+        self.keys
     }
 
-    /// The strength that OpenSSL compares with its security level.
-    ///
-    /// FrodoKEM has the level of its standard. The papers' exchanges have their quantum bits, and
-    /// their hybrids at least the 128 that OpenSSL gives the curve alone.
+    /// The bytes in the client's share.
+    pub const fn client_share_len(&self) -> usize {
+        self.keys.public_key_len()
+    }
+
+    /// The bytes in the server's share.
+    pub const fn server_share_len(&self) -> usize {
+        self.keys.ciphertext_len()
+    }
+
+    /// The bytes that it gives to the key schedule.
+    pub const fn shared_secret_len(&self) -> usize {
+        self.keys.joined_secret_len()
+    }
+
+    /// The [strength](Algorithm::security_bits) that OpenSSL compares with its security level.
     pub fn security_bits(&self) -> u16 {
-        let quantum_bits = self.algorithm.security().map_or(0, |security| security.quantum_bits);
-        match (self.algorithm.is_one_time(), self.curve) {
-            (false, _) => 8 * self.algorithm.shared_secret_len() as u16,
-            (true, None) => quantum_bits,
-            (true, Some(_)) => quantum_bits.max(128),
+        self.keys.security_bits()
+    }
+
+    /// The same error, but naming groups where a hybrid's share has the wrong length. That is how a
+    /// peer shows that it gives a name another meaning.
+    pub fn explain(&self, mut error: Error) -> Error {
+        if let (Error::WrongLength { algorithm, fits, .. }, Some(_)) = (&mut error, self.curve()) {
+            *algorithm = self.name();
+            *fits = fits.and_then(|(name, item)| Some((Self::from_name(name).ok()?.name(), item)));
         }
+        error
     }
 }
 
@@ -162,21 +189,21 @@ impl Default for Group {
 }
 
 impl FromStr for Group {
-    type Err = Error;
+    type Err = UnknownGroup;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self, UnknownGroup> {
         Self::from_name(name)
     }
 }
 
 impl fmt::Display for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name)
+        f.pad(self.name())
     }
 }
 
 impl fmt::Debug for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name)
+        f.pad(self.name())
     }
 }

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use ringless::{Scheme, names};
 
-use crate::{Error, Group};
+use crate::{Group, UnknownGroup};
 
 /// The key exchanges that a connection may use, best first.
 ///
@@ -145,13 +145,21 @@ impl Selection {
 }
 
 impl FromStr for Selection {
-    type Err = Error;
+    type Err = UnknownGroup;
 
     /// Case, hyphens and underscores do not matter.
-    fn from_str(name: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self, UnknownGroup> {
         match Self::NAMED.iter().find(|(known, _)| names::same(name, known)) {
             Some(&(_, selection)) => Ok(selection),
-            None => Ok(Self::One(PostQuantumGroup::Ours(name.parse()?))),
+            None => match Group::from_name(name) {
+                Ok(group) => Ok(Self::One(PostQuantumGroup::Ours(group))),
+                Err(unknown) => {
+                    let others = Self::NAMED.map(|(known, _)| known);
+                    let nearest =
+                        names::suggestion(name, unknown.nearest.into_iter().chain(others));
+                    Err(UnknownGroup { nearest, ..unknown })
+                }
+            },
         }
     }
 }

@@ -11,6 +11,7 @@
 
 use std::sync::Arc;
 
+use ringless::{EphemeralSecret, Error, PublicKey};
 use rustls::crypto::aws_lc_rs::{default_provider, kx_group::X25519MLKEM768};
 use rustls::crypto::{
     ActiveKeyExchange, CompletedKeyExchange, CryptoProvider, SharedSecret, SupportedKxGroup,
@@ -19,7 +20,7 @@ use rustls::ffdhe_groups::FfdheGroup;
 use rustls::server::ClientHello;
 use rustls::{NamedGroup, OtherError, ProtocolVersion};
 
-use crate::{EphemeralSecret, Error, Group, Policy, PostQuantumGroup, PublicKey};
+use crate::{Group, Policy, PostQuantumGroup};
 
 /// AWS-LC's provider, for TLS 1.3 with the [recommended](Group::recommended) groups and no other.
 pub fn provider() -> CryptoProvider {
@@ -82,12 +83,15 @@ pub fn kx_group(group: Group) -> &'static dyn SupportedKxGroup {
 
 impl SupportedKxGroup for Group {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, rustls::Error> {
-        Ok(Box::new(Started(SupportedKxGroup::name(self), EphemeralSecret::generate(self.kem())?)))
+        let secret = EphemeralSecret::generate(self.key_algorithm());
+        Ok(Box::new(Started(*self, secret.map_err(|error| refusal(self, error))?)))
     }
 
     /// The server only encapsulates.
     fn start_and_complete(&self, share: &[u8]) -> Result<CompletedKeyExchange, rustls::Error> {
-        let (secret, pub_key) = PublicKey::from_bytes(self.kem(), share)?.encapsulate()?;
+        let (secret, pub_key) = PublicKey::from_bytes(self.key_algorithm(), share)
+            .and_then(|key| key.encapsulate_joined())
+            .map_err(|error| refusal(self, error))?;
         Ok(CompletedKeyExchange {
             group: SupportedKxGroup::name(self),
             pub_key,
@@ -108,11 +112,12 @@ impl SupportedKxGroup for Group {
     }
 }
 
-struct Started(NamedGroup, EphemeralSecret);
+struct Started(Group, EphemeralSecret);
 
 impl ActiveKeyExchange for Started {
     fn complete(self: Box<Self>, share: &[u8]) -> Result<SharedSecret, rustls::Error> {
-        Ok(self.1.decapsulate(share)?.as_bytes().into())
+        let secret = self.1.decapsulate_joined(share).map_err(|error| refusal(&self.0, error))?;
+        Ok(secret.as_bytes().into())
     }
 
     fn pub_key(&self) -> &[u8] {
@@ -124,13 +129,11 @@ impl ActiveKeyExchange for Started {
     }
 
     fn group(&self) -> NamedGroup {
-        self.0
+        self.0.code_point().into()
     }
 }
 
 /// Keeps the cause, which rustls's own `InvalidKeyShare` would lose.
-impl From<Error> for rustls::Error {
-    fn from(error: Error) -> Self {
-        Self::Other(OtherError(Arc::new(error)))
-    }
+fn refusal(group: &Group, error: Error) -> rustls::Error {
+    rustls::Error::Other(OtherError(Arc::new(group.explain(error))))
 }

@@ -1,26 +1,31 @@
 //! Why a call was refused.
 
-use alloc::string::String;
+use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
-use crate::Backend;
+use crate::algorithm::Curve;
 
-/// Why a call was refused. No variant holds a secret.
+/// Why a call was refused. No variant holds a secret, or more than an excerpt of its input.
 ///
-/// A ciphertext of the right length is never an error: a wrong one gives a different secret.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A lattice ciphertext of the right length is never an error: a wrong one gives a different secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// No algorithm has this name.
+    #[error("unknown algorithm \"{name}\"; {}", advice(*.nearest, .recommended))]
     UnknownAlgorithm {
-        /// The name given.
+        /// An [excerpt](crate::names::excerpt) of the name given.
         name: String,
-        /// The most similar name that is known.
-        nearest: String,
+        /// A similar name, if there is one that is neither weak nor one-time.
+        nearest: Option<&'static str>,
+        /// What to use otherwise.
+        recommended: &'static str,
     },
     /// The algorithm is made to be broken, and was not asked for as such.
+    #[error("{0} is made to be broken; to study it, ask for insecure-{0}")]
     InsecureAlgorithm(&'static str),
     /// A key, seed or ciphertext is not of the algorithm's length.
+    #[error("the {item} is {actual} bytes long, but {algorithm} needs {expected}{}", fitting(*.fits))]
     WrongLength {
         /// What was given.
         item: Item,
@@ -33,21 +38,85 @@ pub enum Error {
         /// An algorithm and item that have the length given.
         fits: Option<(&'static str, Item)>,
     },
+    /// The same, because it was saved as hex or base64, or with a line end.
+    #[error("the {item} {form}, but {algorithm} needs exactly its {expected} raw bytes")]
+    NotRaw {
+        /// What was given.
+        item: Item,
+        /// The algorithm asked for.
+        algorithm: &'static str,
+        /// Its length for the item.
+        expected: usize,
+        /// What is wrong, such as "is hex text".
+        form: &'static str,
+    },
     /// The algorithm's secret opens one message, so it cannot be stored, seeded or prepared.
+    #[error(
+        "{0} has one-time secrets only, because reusing one reveals it; \
+         use FrodoKEM for a key that is kept"
+    )]
     OneTimeOnly(&'static str),
-    /// The algorithm makes its public parameter with each key, so that cannot be cached.
+    /// A one-time secret of this algorithm has already opened a different ciphertext.
+    #[error(
+        "this one-time {0} secret has already opened another ciphertext, \
+         and reusing it would reveal it; generate a new one"
+    )]
+    AlreadyUsed(&'static str),
+    /// A one-time secret of this algorithm was made by another process, which has forked.
+    #[error(
+        "this one-time {0} secret was copied by a fork, and using a copy would reveal it; \
+         generate it in the process that uses it"
+    )]
+    Forked(&'static str),
+    /// The algorithm is a hybrid, or makes its public parameter with each key.
+    #[error(
+        "{0} cannot use a cached parameter, which is for Frodo, NewHope and BCNS with no curve; \
+         with FrodoKEM, prepare the key instead"
+    )]
     NotCacheable(&'static str),
     /// Key generation for this algorithm cannot have made the private key.
+    #[error(
+        "this is not a valid {0} private key: it is damaged, \
+         or belongs to the set with the other of AES and SHAKE in its name"
+    )]
     DamagedPrivateKey(&'static str),
+    /// The peer's point is not on the curve, is not in uncompressed form, or is of small order.
+    #[error("the peer's {0} public key is not a valid point")]
+    InvalidPoint(Curve),
+    /// The curve's private key is zero, or not below the order of the curve.
+    #[error("the {0} private key is out of range")]
+    InvalidScalar(Curve),
+    /// A hybrid was used in a build without the feature `hybrid`.
+    #[error("hybrids need the feature `hybrid` of the crate ringless")]
+    CurvesUnavailable,
     /// A parameter set or limit breaks the rule given.
+    #[error("invalid parameters: {0}")]
     InvalidParameters(String),
     /// The random number generator failed, with this message.
+    #[error("the random number generator failed: {0}")]
     Randomness(String),
-    /// `RINGLESS_BACKEND` has this value, which is no back end of this CPU.
-    UnavailableBackend(String),
+    /// `RINGLESS_BACKEND` names no back end of this CPU.
+    #[error("RINGLESS_BACKEND is \"{name}\", but this CPU can run only: {}", .available.join(" "))]
+    UnavailableBackend {
+        /// An excerpt of its value.
+        name: String,
+        /// The names that it could have.
+        available: Vec<&'static str>,
+    },
     /// A key file cannot be used.
     #[cfg(feature = "keyfile")]
-    KeyFile(crate::keyfile::KeyFileError),
+    #[error(transparent)]
+    KeyFile(#[from] crate::keyfile::KeyFileError),
+}
+
+fn advice(nearest: Option<&str>, recommended: &str) -> String {
+    nearest.map_or(format!("the recommended one is {recommended}"), |name| {
+        format!("did you mean {name}?")
+    })
+}
+
+fn fitting(fits: Option<(&str, Item)>) -> String {
+    fits.map(|(other, item)| format!("; that length fits a {item} of {other}")).unwrap_or_default()
 }
 
 /// Something whose length an algorithm fixes.
@@ -74,46 +143,3 @@ impl fmt::Display for Item {
         })
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::UnknownAlgorithm { name, nearest } => {
-                write!(f, "unknown algorithm {name:?}; did you mean {nearest}?")
-            }
-            Self::InsecureAlgorithm(name) => {
-                write!(f, "{name} is made to be broken; to study it, ask for insecure-{name}")
-            }
-            Self::WrongLength { item, algorithm, expected, actual, fits } => {
-                write!(f, "the {item} is {actual} bytes long, but {algorithm} needs {expected}")?;
-                match fits {
-                    Some((other, item)) => write!(f, "; that length fits a {item} of {other}"),
-                    None => Ok(()),
-                }
-            }
-            Self::OneTimeOnly(name) => write!(
-                f,
-                "{name} has one-time secrets only, because reusing one reveals it; \
-                 use FrodoKEM for a key that is kept"
-            ),
-            Self::NotCacheable(name) => {
-                write!(f, "{name} derives its matrix from each key; prepare the key instead")
-            }
-            Self::DamagedPrivateKey(name) => write!(
-                f,
-                "this is not a valid {name} private key: it is damaged, \
-                 or belongs to the set with the other of AES and SHAKE in its name"
-            ),
-            Self::InvalidParameters(rule) => write!(f, "invalid parameters: {rule}"),
-            Self::Randomness(cause) => write!(f, "the random number generator failed: {cause}"),
-            #[cfg(feature = "keyfile")]
-            Self::KeyFile(error) => error.fmt(f),
-            Self::UnavailableBackend(name) => {
-                write!(f, "RINGLESS_BACKEND is {name:?}, but this CPU can run only:")?;
-                Backend::available().try_for_each(|backend| write!(f, " {}", backend.name()))
-            }
-        }
-    }
-}
-
-impl core::error::Error for Error {}

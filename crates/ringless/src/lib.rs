@@ -16,15 +16,16 @@
 //! ```
 //!
 //! A [`PrivateKey`] is FrodoKEM's, and can be reused and stored. An [`EphemeralSecret`] opens one
-//! message, and works for every [`Algorithm`]. Neither says who the other side is: for that, and
-//! for hybrids with elliptic curves, see `ringless-tls`.
+//! message, and works for every [`Algorithm`]. Neither says who the other side is: for that, see
+//! `ringless-tls`.
 //!
 //! No branch, address or division depends on a secret, and secrets are wiped after use. In an
-//! optimised build, an operation on a named algorithm takes at most 24 KiB of stack and 192 KiB of
+//! optimised build, an operation on a named set takes at most 24 KiB of stack and 192 KiB of
 //! heap, unless its matrix is kept.
 //!
 //! Without the default feature `std`, the crate needs only `alloc`, and the caller supplies the
-//! generator. The feature `keyfile` adds PEM and DER, and `kem` RustCrypto's traits.
+//! generator. The feature `hybrid` adds the elliptic curves, which need a C compiler; `keyfile`, PEM
+//! and DER; `passphrase`, encrypted key files; and `kem`, RustCrypto's traits.
 
 #![no_std]
 
@@ -34,38 +35,32 @@ extern crate std;
 
 mod algorithm;
 mod arch;
-#[cfg(feature = "std")]
-mod cached;
-mod catalogue;
-mod ephemeral;
 mod error;
+mod hybrid;
 #[cfg(feature = "keyfile")]
 pub mod keyfile;
-pub mod names;
+mod keys;
 #[cfg(feature = "parts")]
 #[doc(hidden)]
 pub mod parts;
 mod primitives;
-mod private_key;
-mod public_key;
-#[cfg(feature = "kem")]
-pub mod rustcrypto;
 mod schemes;
 mod secret;
 #[cfg(test)]
 mod tests;
+
+pub use algorithm::{Algorithm, Curve, Scheme, Security, names};
+pub use arch::{Backend, wiping};
+pub use error::{Error, Item};
+pub use hybrid::JoinedSecret;
+#[cfg(feature = "kem")]
+pub use keys::rustcrypto;
 #[cfg(any(feature = "transcript", test))]
 #[doc(hidden)]
-pub mod transcript;
-
-pub use algorithm::{Algorithm, Scheme, Security};
-pub use arch::{Backend, wiping};
+pub use keys::transcript;
 #[cfg(feature = "std")]
-pub use cached::CachedParameter;
-pub use ephemeral::EphemeralSecret;
-pub use error::{Error, Item};
-pub use private_key::PrivateKey;
-pub use public_key::PublicKey;
+pub use keys::{CachedParameter, KeyHandle};
+pub use keys::{EphemeralSecret, PrivateKey, PublicKey};
 pub use rand_core;
 pub use schemes::frodo::exchange::Trial;
 pub use schemes::frodo::noise::NoiseTable;

@@ -123,7 +123,6 @@ fn anything_else_is_refused_for_what_it_is() {
     for (file, cause) in [
         (key.public_key().to_pem().unwrap().into(), "this is a public key"),
         (key.public_key().to_der().unwrap(), "this is a public key"),
-        (labelled("ENCRYPTED PRIVATE KEY"), "encrypted"),
         (hex::decode("3009300406022a030401ff").unwrap(), "encrypted"),
         (labelled("RSA PRIVATE KEY"), "another algorithm (RSA)"),
         (ed25519, "another algorithm (Ed25519)"),

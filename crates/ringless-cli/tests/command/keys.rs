@@ -64,7 +64,6 @@ fn nothing_is_overwritten_or_left_half_done() {
     shell.fails("keygen --out new --pub pub", 1, &["pub", "--force"]);
     shell.fails("keygen --out key --pub missing/pub --force", 1, &["no directory"]);
     shell.fails("keygen --out key --pub ./key --force", 2, &["both"]);
-    shell.fails("keygen --out new -a p256_frodo640aes", 2, &["--format raw"]);
     shell.fails("encaps pub --out key", 1, &["--force"]);
     shell.fails("pubkey key --out key --force", 2, &["overwrite the input"]);
     assert!(["key", "pub"].map(|name| shell.read(name)) == before);
@@ -86,7 +85,7 @@ fn bad_input_names_the_file_and_the_cause() {
     std::fs::File::create(shell.path("huge")).unwrap().set_len(1 << 36).unwrap();
     shell.fails("decaps key ct", 1, &["ct:", "9720", "9752", "eFrodoKEM-640-AES"]);
     shell.fails("decaps pub ct", 1, &["pub:", "this is a public key"]);
-    shell.fails("decaps raw ct", 1, &["raw:", "-a"]);
+    shell.fails("decaps raw ct", 1, &["raw:", "algorithm"]);
     shell.fails("decaps raw ct -a frodo640shake", 1, &["AES and SHAKE"]);
     shell.fails("decaps raw ct -a frodo976aes", 1, &["19888", "31296", "FrodoKEM-640-AES"]);
     shell.fails("decaps key ct -a frodo976aes", 1, &["FrodoKEM-640-AES, not of FrodoKEM-976-AES"]);

@@ -40,7 +40,7 @@ fn speed_runs_on_the_back_end_asked_for_or_not_at_all() {
     }
     assert!(shell.ok("speed x25519_bcns").contains("BCNS+X25519"));
     shell.fails("speed Frodo-Challenge", 2, &["--insecure"]);
-    shell.fails("speed newhop", 2, &["did you mean NewHope?"]);
+    shell.fails("speed frodo976ae", 2, &["did you mean frodo976aes?"]);
 }
 
 #[test]

@@ -48,7 +48,10 @@ impl Backend {
             let family = backend.name().split('-').next().unwrap_or_default();
             ["", family, backend.name()].iter().any(|known| known.eq_ignore_ascii_case(name.trim()))
         };
-        Self::available().find(matches).ok_or_else(|| Error::UnavailableBackend(name.into()))
+        Self::available().find(matches).ok_or_else(|| Error::UnavailableBackend {
+            name: crate::names::excerpt(name),
+            available: Self::available().map(Self::name).collect(),
+        })
     }
 
     /// Runs one operation, and [wipes](wiping) what it left.

@@ -1,63 +1,78 @@
 //! Why a key file was refused.
 
-use alloc::string::String;
-use core::fmt;
+use alloc::string::{String, ToString};
 
-use super::Kind;
-use crate::Error;
+/// Which half of a key pair a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// PKCS#8.
+    Private,
+    /// A SubjectPublicKeyInfo, alone or in a certificate.
+    Public,
+}
 
 /// Why a key file was refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum KeyFileError {
     /// It is longer than [`MAX_LEN`](super::MAX_LEN).
+    #[error("the file is over 1 MiB, far larger than any key")]
     TooLarge,
     /// It is neither PEM nor DER.
+    #[error("this is not a PEM or DER key file; a raw key needs its algorithm named")]
     NotAKeyFile,
     /// Its armour or its DER is broken, for this reason.
+    #[error("the key file is damaged: {0}")]
     Malformed(String),
     /// It holds this kind of key, and the other was asked for.
+    #[error("{}", match .0 {
+        Kind::Public => "this is a public key, but a private key is needed",
+        Kind::Private => "this is a private key, but a public key is needed",
+    })]
     OtherKind(Kind),
-    /// It holds an encrypted private key.
-    Encrypted,
-    /// It holds a key of the algorithm with this name or identifier.
+    /// It holds a key of the foreign algorithm with this name or identifier.
+    #[error("this is a key for another algorithm ({0}), not FrodoKEM")]
     OtherAlgorithm(String),
-    /// It holds this, which is not a key.
+    /// It holds a key of one of our algorithms, and another was asked for.
+    #[error("this is a key of {found}, not of {wanted}")]
+    OtherSet {
+        /// The file's algorithm.
+        found: &'static str,
+        /// The one asked for.
+        wanted: &'static str,
+    },
+    /// It holds this, which is not the key asked for.
+    #[error("this is {0}, not the key that is needed")]
     OtherContent(String),
     /// The public key attached to the private key is not that key's own.
+    #[error("the key file is damaged: its public key does not belong to its private key")]
     OtherPublicKey,
+    /// It holds two different keys of the kind asked for, or two encrypted ones.
+    #[error("the file holds more than one FrodoKEM key; put the one that you mean in its own file")]
+    Ambiguous,
+    /// It holds an encrypted private key, and no passphrase was given.
+    #[error("this private key is encrypted, and needs its passphrase")]
+    Encrypted,
+    /// The passphrase does not open it.
+    #[error("the passphrase is wrong, or the key file is damaged")]
+    WrongPassphrase,
+    /// A key cannot be written under this passphrase, for this reason.
+    #[error("the key cannot be encrypted: {0}")]
+    UnusablePassphrase(&'static str),
+    /// Deriving its key from the passphrase would pass the limit given.
+    #[error("the key file's passphrase would take too much work to check: {0}")]
+    TooCostly(String),
+    /// It is encrypted in a way that is not read.
+    #[error(
+        "the key file's encryption is not supported ({0}); PBES2 is, \
+         which `openssl pkcs8 -topk8 -v2 aes-256-cbc` writes"
+    )]
+    UnsupportedEncryption(String),
+    /// An encrypted key was read or written in a build without the feature `passphrase`.
+    #[error("encrypted keys need the feature `passphrase` of the crate ringless")]
+    PassphrasesUnavailable,
 }
 
-impl From<KeyFileError> for Error {
-    fn from(error: KeyFileError) -> Self {
-        Self::KeyFile(error)
-    }
-}
-
-impl fmt::Display for KeyFileError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::TooLarge => f.write_str("the file is over 1 MiB, far larger than any key"),
-            Self::NotAKeyFile => f.write_str(
-                "this is not a PEM or DER key file; a raw key needs its algorithm named",
-            ),
-            Self::Malformed(cause) => write!(f, "the key file is damaged: {cause}"),
-            Self::OtherKind(Kind::Public) => {
-                f.write_str("this is a public key, but a private key is needed")
-            }
-            Self::OtherKind(Kind::Private) => {
-                f.write_str("this is a private key, but a public key is needed")
-            }
-            Self::Encrypted => f.write_str(
-                "this private key is encrypted; decrypt it first, for example with `openssl pkey`",
-            ),
-            Self::OtherAlgorithm(name) => {
-                write!(f, "this is a key for another algorithm ({name}), not FrodoKEM")
-            }
-            Self::OtherContent(what) => write!(f, "this is {what}, not a key"),
-            Self::OtherPublicKey => f.write_str(
-                "the key file is damaged: its public key does not belong to its private key",
-            ),
-        }
-    }
+pub(super) fn malformed(cause: impl ToString) -> KeyFileError {
+    KeyFileError::Malformed(cause.to_string())
 }

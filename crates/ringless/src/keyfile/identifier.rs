@@ -1,14 +1,20 @@
-//! The object identifiers of the FrodoKEM sets.
+//! The object identifiers of the FrodoKEM sets and their hybrids.
 
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier};
 
-use super::{KeyFileError, malformed};
-use crate::{Algorithm, Error, Expansion, FrodoKemParameters};
+use super::error::{KeyFileError, malformed};
+use crate::{Algorithm, Curve, Error};
 
+/// draft-ietf-lamps-frodokem-certificates. It does not name the 640 sets.
 const ISO: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.0.18033.2.2.7");
 const BOTAN: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.6.1.4.1.25258.1");
+/// No standard names the hybrids. This arc is ours, made from a random GUID by Microsoft's rule.
+const HYBRID: ObjectIdentifier = ObjectIdentifier::new_unwrap(
+    "1.2.840.113556.1.8000.2554.26054.13757.34030.19074.47003.13215572.10618383",
+);
 
 /// Keys that people are likely to have lying about, to name in an error.
 const OTHERS: [(&str, &str); 9] = [
@@ -23,29 +29,36 @@ const OTHERS: [(&str, &str); 9] = [
     ("2.16.840.1.101.3.4.4.3", "ML-KEM-1024"),
 ];
 
-#[derive(Clone, Copy)]
-pub(super) enum Convention {
-    Iso,
-    Botan,
+/// The object identifier that is written for an algorithm.
+///
+/// # Errors
+///
+/// The algorithm is one-time, and so has none.
+pub fn object_identifier(algorithm: Algorithm) -> Result<ObjectIdentifier, Error> {
+    identifiers(algorithm).next().ok_or(Error::OneTimeOnly(algorithm.name()))
 }
 
-/// The identifier to write.
-pub(super) fn of(
-    algorithm: Algorithm,
-) -> Result<(AlgorithmIdentifierRef<'static>, Convention), Error> {
-    let (oid, convention) = identifiers(algorithm.kem()?).next().expect("Botan names every set");
-    Ok((AlgorithmIdentifierRef { oid, parameters: None }, convention))
+/// The object identifiers that are read for an algorithm, in dotted form. The first is written.
+pub fn object_identifiers(algorithm: Algorithm) -> Vec<String> {
+    identifiers(algorithm).map(|oid| oid.to_string()).collect()
 }
 
-pub(super) fn find(
-    identifier: &AlgorithmIdentifierRef<'_>,
-) -> Result<(Algorithm, Convention), Error> {
-    let found = Algorithm::ALL.iter().find_map(|algorithm| {
-        let (_, convention) =
-            identifiers(algorithm.kem().ok()?).find(|known| known.0 == identifier.oid)?;
-        Some((*algorithm, convention))
-    });
-    match found {
+/// The algorithm that an object identifier names.
+pub fn algorithm_of(oid: &ObjectIdentifier) -> Option<Algorithm> {
+    // The hybrids are many, so they are searched only for an identifier under their arc.
+    let is_hybrid = oid.starts_with(HYBRID);
+    Algorithm::nameable()
+        .filter(|algorithm| algorithm.curve().is_some() == is_hybrid)
+        .find(|&algorithm| identifiers(algorithm).any(|known| known == *oid))
+}
+
+/// Whether PKCS#8 holds the private key in a second OCTET STRING, as it does under ISO's arc alone.
+pub(super) fn wraps_private_key(oid: &ObjectIdentifier) -> bool {
+    oid.starts_with(ISO)
+}
+
+pub(super) fn find(identifier: &AlgorithmIdentifierRef<'_>) -> Result<Algorithm, KeyFileError> {
+    match algorithm_of(&identifier.oid) {
         Some(_) if identifier.parameters.is_some() => {
             Err(malformed("FrodoKEM's identifier takes no parameters"))
         }
@@ -53,20 +66,28 @@ pub(super) fn find(
         None => {
             let dotted = identifier.oid.to_string();
             let name = OTHERS.iter().find(|other| other.0 == dotted).map(|other| other.1.into());
-            Err(KeyFileError::OtherAlgorithm(name.unwrap_or(dotted)).into())
+            Err(KeyFileError::OtherAlgorithm(name.unwrap_or(dotted)))
         }
     }
 }
 
-/// ISO's identifier, if there is one, then Botan's.
-pub(super) fn identifiers(
-    set: &FrodoKemParameters,
-) -> impl Iterator<Item = (ObjectIdentifier, Convention)> {
-    let size = set.lattice.bits_per_entry - 1; // 1, 2 and 3 for 640, 976 and 1344.
-    let (aes, ephemeral) = (u32::from(set.expansion == Expansion::Aes), u32::from(!set.salted));
-    let iso = ISO.push_arc(size - 1 + 2 * ephemeral + 4 * aes).ok().filter(|_| size > 1);
-    let botan = BOTAN.push_arc(14 + aes + 2 * ephemeral).and_then(|oid| oid.push_arc(size)).ok();
-    iso.map(|oid| (oid, Convention::Iso))
-        .into_iter()
-        .chain(botan.map(|oid| (oid, Convention::Botan)))
+fn identifiers(algorithm: Algorithm) -> impl Iterator<Item = ObjectIdentifier> {
+    let under = |prefix: ObjectIdentifier, arcs: &[u32]| {
+        arcs.iter().try_fold(prefix, |oid, &arc| oid.push_arc(arc)).ok()
+    };
+    let known = algorithm.row.arcs.as_ref().map(|arcs| match algorithm.curve() {
+        Some(curve) => [under(HYBRID, &[curve_arc(curve), arcs.hybrid]), None],
+        None => [arcs.iso.and_then(|arc| under(ISO, &[arc])), under(BOTAN, &arcs.botan)],
+    });
+    known.into_iter().flatten().flatten()
+}
+
+fn curve_arc(curve: Curve) -> u32 {
+    match curve {
+        Curve::P256 => 1,
+        Curve::P384 => 2,
+        Curve::P521 => 3,
+        Curve::X25519 => 4,
+        Curve::X448 => 5,
+    }
 }

@@ -4,9 +4,9 @@ use alloc::{format, string::String, vec::Vec};
 
 use base64ct::{Base64, Encoding};
 
-use super::{KeyFileError, Kind, malformed};
+use super::error::{KeyFileError, Kind, malformed};
 use crate::secret::Wiped;
-use crate::{Error, SecretBytes};
+use crate::{SecretBytes, names};
 
 const DASHES: &[u8] = b"-----";
 
@@ -18,9 +18,9 @@ pub(super) fn encode(label: &str, der: &[u8]) -> SecretBytes {
     SecretBytes::concat(&lines.flat_map(|line| [line, b"\n"]).collect::<Vec<_>>())
 }
 
-/// The content of the first block of the kind wanted, or else of the file's best block, so that the
-/// caller can say what it is.
-pub(super) fn decode(file: &[u8], wanted: Kind) -> Result<SecretBytes, Error> {
+/// For each block, its DER if its label is that of the kind wanted, and otherwise what it holds.
+/// The list ends at the first such block that is damaged.
+pub(super) fn decode(file: &[u8], wanted: Kind) -> Vec<Result<SecretBytes, KeyFileError>> {
     // Only visible ASCII matters, so line ends, indents and byte order marks all fall away. Every
     // character of base 64 is visible: this reveals nothing of a key.
     let (mut text, mut len) = (Wiped::new(file.len() + 1), 0);
@@ -28,43 +28,44 @@ pub(super) fn decode(file: &[u8], wanted: Kind) -> Result<SecretBytes, Error> {
         text[len] = byte;
         len += usize::from(byte.wrapping_sub(b'!') <= b'~' - b'!');
     }
-    let rank = |(label, _): &(&[u8], &[u8])| match (*label, wanted) {
-        (b"PRIVATEKEY", Kind::Private) | (b"PUBLICKEY", Kind::Public) => 0,
-        _ if label.ends_with(b"KEY") => 1,
-        _ => 2,
-    };
-    let (label, rest) = blocks(&text[..len]).min_by_key(rank).ok_or(KeyFileError::NotAKeyFile)?;
-    match label {
-        b"PRIVATEKEY" | b"PUBLICKEY" => {}
-        b"ENCRYPTEDPRIVATEKEY" => return Err(KeyFileError::Encrypted.into()),
-        b"CERTIFICATE" => return Err(KeyFileError::OtherContent("a certificate".into()).into()),
+    let (mut rest, mut blocks) = (&text[..len], Vec::new());
+    while let Some((label, after)) = split(rest, b"-----BEGIN").and_then(|it| split(it.1, DASHES)) {
+        rest = after;
+        blocks.push(check_label(label, wanted).and_then(|()| body(rest)));
+        if let Some(Err(KeyFileError::Malformed(_))) = blocks.last() {
+            break;
+        }
+    }
+    blocks
+}
+
+fn check_label(label: &[u8], wanted: Kind) -> Result<(), KeyFileError> {
+    let name = |label| names::excerpt(&String::from_utf8_lossy(label));
+    let kind = match label {
+        b"PRIVATEKEY" | b"ENCRYPTEDPRIVATEKEY" => Kind::Private,
+        b"CERTIFICATE" if wanted == Kind::Private => {
+            return Err(KeyFileError::OtherContent("a certificate".into()));
+        }
+        b"PUBLICKEY" | b"CERTIFICATE" => Kind::Public,
         _ => {
-            let name =
-                |label: &[u8]| String::from_utf8_lossy(&label[..label.len().min(32)]).into_owned();
             return Err(
                 match label.strip_suffix(b"PRIVATEKEY").or(label.strip_suffix(b"PUBLICKEY")) {
-                    Some(algorithm) => KeyFileError::OtherAlgorithm(name(algorithm)).into(),
+                    Some(algorithm) => KeyFileError::OtherAlgorithm(name(algorithm)),
                     None => {
                         KeyFileError::OtherContent(format!("a PEM block of type {}", name(label)))
-                            .into()
                     }
                 },
             );
         }
-    }
-    let (body, _) = split(rest, b"-----END").ok_or_else(|| malformed("its END line is missing"))?;
+    };
+    if kind == wanted { Ok(()) } else { Err(KeyFileError::OtherKind(kind)) }
+}
+
+fn body(text: &[u8]) -> Result<SecretBytes, KeyFileError> {
+    let (body, _) = split(text, b"-----END").ok_or_else(|| malformed("its END line is missing"))?;
     let mut der = Wiped::new(body.len());
     let der = Base64::decode(body, &mut der).map_err(|_| malformed("its base 64 is broken"))?;
     Ok(SecretBytes::concat(&[der]))
-}
-
-/// The label of each BEGIN line, and the text after that line.
-fn blocks(mut text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    core::iter::from_fn(move || {
-        let label;
-        (label, text) = split(split(text, b"-----BEGIN")?.1, DASHES)?;
-        Some((label, text))
-    })
 }
 
 /// Cuts at the first `marker`, which starts with a dash. Base 64 has none, so its characters are

@@ -1,13 +1,12 @@
 //! Secrets for languages that cannot consume a value.
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, process};
+use std::{fmt, process, vec::Vec};
 
-use ringless::{Item, SharedSecret};
+use super::{ephemeral::EphemeralSecret, private::PrivateKey, public::PublicKey};
+use crate::{Algorithm, Error, Item, JoinedSecret, SharedSecret};
 
-use crate::{EphemeralSecret, Error, Kem, PrivateKey, PublicKey};
-
-/// The secret of any [`Kem`], as C, Python and OpenSSL hold it. Clones and threads share it.
+/// The secret of any [`Algorithm`], as C, Python and OpenSSL hold it. Clones and threads share it.
 ///
 /// A one-time secret binds to the first ciphertext that it opens: the same bytes give the same
 /// answer again, and any others an error. One that is refused, for its length or its point, does not
@@ -24,7 +23,7 @@ enum Held {
 
 struct OneTime {
     secret: Option<EphemeralSecret>,
-    opened: Option<(Vec<u8>, SharedSecret)>,
+    opened: Option<(Vec<u8>, JoinedSecret)>,
 }
 
 impl KeyHandle {
@@ -33,10 +32,10 @@ impl KeyHandle {
     /// # Errors
     ///
     /// The system's generator fails.
-    pub fn generate(kem: Kem) -> Result<Self, Error> {
-        match kem.algorithm().is_one_time() {
-            true => EphemeralSecret::generate(kem).map(Self::from),
-            false => PrivateKey::generate(kem).map(Self::from),
+    pub fn generate(algorithm: Algorithm) -> Result<Self, Error> {
+        match algorithm.is_one_time() {
+            true => EphemeralSecret::generate(algorithm).map(Self::from),
+            false => PrivateKey::generate(algorithm).map(Self::from),
         }
     }
 
@@ -56,9 +55,7 @@ impl KeyHandle {
     pub fn private_key(&self) -> Result<&PrivateKey, Error> {
         match &*self.0 {
             Held::Reusable(key) => Ok(key),
-            Held::OneTime(public, ..) => {
-                Err(ringless::Error::OneTimeOnly(public.kem().algorithm().name()).into())
-            }
+            Held::OneTime(public, ..) => Err(Error::OneTimeOnly(public.algorithm.name())),
         }
     }
 
@@ -68,22 +65,38 @@ impl KeyHandle {
     ///
     /// The ciphertext is refused, or a one-time secret has opened another.
     pub fn decapsulate(&self, ciphertext: &[u8]) -> Result<SharedSecret, Error> {
-        let (kem, state) = match &*self.0 {
-            Held::Reusable(key) => return key.decapsulate(ciphertext),
+        let (joined, public) = (self.decapsulate_joined(ciphertext)?, self.public_key());
+        Ok(joined.into_shared(public.algorithm, public.as_bytes(), ciphertext))
+    }
+
+    /// The other side of [`PublicKey::encapsulate_joined`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`decapsulate`](Self::decapsulate).
+    pub fn decapsulate_joined(&self, ciphertext: &[u8]) -> Result<JoinedSecret, Error> {
+        let (algorithm, state) = match &*self.0 {
+            Held::Reusable(key) => return key.decapsulate_joined(ciphertext),
             Held::OneTime(public, maker, _) if *maker != process::id() => {
-                return Err(Error::Forked(public.kem().algorithm().name()));
+                return Err(Error::Forked(public.algorithm.name()));
             }
-            Held::OneTime(public, _, state) => (public.kem(), state),
+            Held::OneTime(public, _, state) => (public.algorithm, state),
         };
-        kem.split(Item::Ciphertext, ciphertext)?;
+        algorithm.check(Item::Ciphertext, ciphertext)?;
         // The secret leaves its slot before it is used, so even a panic cannot lead to reuse.
         let mut state = state.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(result) = EphemeralSecret::decapsulate_from(&mut state.secret, ciphertext) {
-            state.opened = Some((ciphertext.into(), result?));
+        if let Some(secret) = state.secret.take() {
+            match secret.open(ciphertext) {
+                Ok(joined) => state.opened = Some((ciphertext.into(), joined)),
+                Err(refusal) => {
+                    state.secret = Some(secret);
+                    return Err(refusal);
+                }
+            }
         }
         match &state.opened {
             Some((first, secret)) if first == ciphertext => Ok(secret.clone()),
-            _ => Err(Error::AlreadyUsed(kem.algorithm().name())),
+            _ => Err(Error::AlreadyUsed(algorithm.name())),
         }
     }
 }
@@ -97,16 +110,13 @@ impl From<PrivateKey> for KeyHandle {
 impl From<EphemeralSecret> for KeyHandle {
     fn from(secret: EphemeralSecret) -> Self {
         let public = secret.public_key().clone();
-        Self(Arc::new(Held::OneTime(
-            public,
-            process::id(),
-            Mutex::new(OneTime { secret: Some(secret), opened: None }),
-        )))
+        let state = Mutex::new(OneTime { secret: Some(secret), opened: None });
+        Self(Arc::new(Held::OneTime(public, process::id(), state)))
     }
 }
 
 impl fmt::Debug for KeyHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "KeyHandle({}, redacted)", self.public_key().kem())
+        write!(f, "KeyHandle({}, redacted)", self.public_key().algorithm)
     }
 }

@@ -5,17 +5,17 @@ use core::fmt;
 
 use rand_core::TryCryptoRng;
 
+use super::{private::PrivateKey, public::PublicKey};
+use crate::algorithm::{Algorithm, Scheme};
+use crate::error::Error;
+use crate::hybrid::{CurveKey, JoinedSecret};
 use crate::primitives::coins::Coins;
 use crate::schemes::bcns::{self, Bcns, gaussian};
 use crate::schemes::frodo::exchange::{self, Frodo};
 use crate::schemes::frodo::matrix::Matrix;
 use crate::schemes::newhope::{self, NewHope};
-use crate::secret::declassify;
-use crate::secret::draw;
-use crate::{
-    Algorithm, Backend, Error, FrodoParameters, Item, NewHopeRevision, PrivateKey, PublicKey,
-    Scheme, SharedSecret,
-};
+use crate::secret::{declassify, draw};
+use crate::{Backend, FrodoParameters, NewHopeRevision, SharedSecret};
 
 /// The secret for one exchange, in any algorithm. It cannot be cloned or stored.
 ///
@@ -41,20 +41,19 @@ use crate::{
 /// ```
 ///
 /// Frodo and BCNS give their key bits unhashed, as published: pass them through a KDF, as TLS does.
-pub struct EphemeralSecret(Inner);
+pub struct EphemeralSecret {
+    lattice: Lattice,
+    curve: Option<Box<CurveKey>>,
+    public: PublicKey,
+}
 
 /// Boxed, so that the variants are of one size. The unused bytes of a shorter one would carry
 /// whatever was on the stack, seeds included, out past the wipe.
-enum Inner {
+enum Lattice {
     Kem(Box<PrivateKey>),
-    Frodo(Box<Pair<(FrodoParameters, Matrix)>>),
-    NewHope(Box<Pair<(NewHopeRevision, newhope::Poly)>>),
-    Bcns(Box<Pair<bcns::Transformed>>),
-}
-
-struct Pair<S> {
-    secret: S,
-    public: PublicKey,
+    Frodo(Box<(FrodoParameters, Matrix)>),
+    NewHope(Box<(NewHopeRevision, newhope::Poly)>),
+    Bcns(Box<bcns::Transformed>),
 }
 
 /// The public parameter of one of the papers' exchanges: A, â or a.
@@ -75,7 +74,7 @@ impl EphemeralSecret {
         Self::generate_with_rng(algorithm, &mut getrandom::SysRng)
     }
 
-    /// The same from the caller's generator, which is asked once.
+    /// The same from the caller's generator, which is asked once for each half.
     ///
     /// # Errors
     ///
@@ -85,37 +84,53 @@ impl EphemeralSecret {
         rng: &mut R,
     ) -> Result<Self, Error> {
         let [len, _] = algorithm.draws();
-        Backend::selected()?.operate(|backend| Self::expand(backend, algorithm, &draw(rng, len)?))
+        let curve = algorithm.curve().map(|curve| CurveKey::draw(curve, rng)).transpose()?;
+        let Self { lattice, public, .. } = Backend::selected()?
+            .operate(|backend| Self::expand(backend, algorithm, &draw(rng, len)?))?;
+        Ok(Self { lattice, public: public.with_curve(curve.as_ref()), curve: curve.map(Box::new) })
     }
 
     /// The message to send.
     pub fn public_key(&self) -> &PublicKey {
-        match &self.0 {
-            Inner::Kem(key) => key.public_key(),
-            Inner::Frodo(pair) => &pair.public,
-            Inner::NewHope(pair) => &pair.public,
-            Inner::Bcns(pair) => &pair.public,
-        }
+        &self.public
     }
 
     /// Recovers the shared secret from the reply. An altered reply gives another secret.
     ///
     /// # Errors
     ///
-    /// The length is wrong. To keep the secret then, call [`Algorithm::check_len`] first.
+    /// The length is wrong, or a hybrid's point is invalid. A [`KeyHandle`](crate::KeyHandle) keeps
+    /// the secret then.
     pub fn decapsulate(self, ciphertext: &[u8]) -> Result<SharedSecret, Error> {
-        self.public_key().algorithm.check_len(Item::Ciphertext, ciphertext.len())?;
-        Ok(Backend::selected()?.operate(|backend| self.decapsulate_on(backend, ciphertext)))
+        let joined = self.open(ciphertext)?;
+        Ok(joined.into_shared(self.public.algorithm, self.public.as_bytes(), ciphertext))
     }
 
+    /// The other side of [`PublicKey::encapsulate_joined`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`decapsulate`](Self::decapsulate).
+    pub fn decapsulate_joined(self, ciphertext: &[u8]) -> Result<JoinedSecret, Error> {
+        self.open(ciphertext)
+    }
+
+    /// The caller must drop the secret once this has succeeded.
+    pub(super) fn open(&self, ciphertext: &[u8]) -> Result<JoinedSecret, Error> {
+        let lattice = |backend, reply: &[u8]| self.decapsulate_on(backend, reply);
+        self.public.decapsulate_halves(self.curve.as_deref(), ciphertext, lattice)
+    }
+
+    /// The lattice half of a secret, from its seed.
     pub(crate) fn expand(
         backend: Backend,
         algorithm: Algorithm,
         seed: &[u8],
     ) -> Result<Self, Error> {
         if !algorithm.is_one_time() {
-            return PrivateKey::expand(backend, algorithm, seed, false)
-                .map(|key| Self(Inner::Kem(key.into())));
+            let key = PrivateKey::expand(backend, algorithm, seed, false)?;
+            let public = key.public_key().clone();
+            return Ok(Self { lattice: Lattice::Kem(Box::new(key)), curve: None, public });
         }
         let mut coins = Coins::new(backend, seed);
         let parameter = Parameter::new(backend, algorithm, &mut coins, false)?;
@@ -128,38 +143,33 @@ impl EphemeralSecret {
         parameter: &Parameter,
         coins: &mut Coins,
     ) -> Self {
-        let public = |message| PublicKey::new(algorithm, message);
-        Self(match parameter {
+        let (lattice, message) = match parameter {
             Parameter::Frodo(set, a) => {
                 let (s, message) = Frodo(backend, set).generate(a, coins);
-                Inner::Frodo(Box::new(Pair { secret: (*set, s), public: public(message) }))
+                (Lattice::Frodo(Box::new((*set, s))), message)
             }
             Parameter::NewHope(revision, a) => {
                 let newhope = NewHope(backend, *revision);
                 let (s, message) =
                     newhope.generate(a, core::array::from_fn(|_| newhope.noise(coins)));
-                Inner::NewHope(Box::new(Pair { secret: (*revision, s), public: public(message) }))
+                (Lattice::NewHope(Box::new((*revision, s))), message)
             }
             Parameter::Bcns(a) => {
                 let noise = core::array::from_fn(|_| gaussian::noise(backend, coins));
                 let (s, message) = Bcns(backend).generate(a, noise);
-                Inner::Bcns(Box::new(Pair { secret: s, public: public(message) }))
+                (Lattice::Bcns(Box::new(s)), message)
             }
-        })
+        };
+        Self { lattice, curve: None, public: PublicKey::new(algorithm, message) }
     }
 
-    pub(crate) fn decapsulate_on(self, backend: Backend, reply: &[u8]) -> SharedSecret {
-        match &self.0 {
-            Inner::Kem(key) => key.decapsulate_on(backend, reply),
-            Inner::Frodo(pair) => {
-                let (set, s) = &pair.secret;
-                Frodo(backend, set).decapsulate(s, reply)
-            }
-            Inner::NewHope(pair) => {
-                let (revision, s) = &pair.secret;
-                NewHope(backend, *revision).decapsulate(s, reply)
-            }
-            Inner::Bcns(pair) => Bcns(backend).decapsulate(&pair.secret, reply),
+    /// The lattice half of a decapsulation.
+    pub(crate) fn decapsulate_on(&self, backend: Backend, reply: &[u8]) -> SharedSecret {
+        match &self.lattice {
+            Lattice::Kem(key) => key.decapsulate_on(backend, reply),
+            Lattice::Frodo(secret) => Frodo(backend, &secret.0).decapsulate(&secret.1, reply),
+            Lattice::NewHope(secret) => NewHope(backend, secret.0).decapsulate(&secret.1, reply),
+            Lattice::Bcns(s) => Bcns(backend).decapsulate(s, reply),
         }
     }
 }
@@ -173,7 +183,7 @@ impl Parameter {
         keep: bool,
     ) -> Result<Self, Error> {
         Ok(match algorithm.scheme {
-            Scheme::FrodoKem(_) => return Err(Error::NotCacheable(algorithm.name)),
+            Scheme::FrodoKem(_) => return Err(Error::NotCacheable(algorithm.name())),
             Scheme::Frodo(set) => Self::Frodo(set, Frodo(backend, &set).parameter(coins, keep)),
             Scheme::NewHope(revision) => {
                 let seed = declassify(coins.array());
@@ -186,6 +196,6 @@ impl Parameter {
 
 impl fmt::Debug for EphemeralSecret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "EphemeralSecret({}, redacted)", self.public_key().algorithm)
+        write!(f, "EphemeralSecret({}, redacted)", self.public.algorithm)
     }
 }

@@ -1,19 +1,19 @@
 //! A public parameter that serves many exchanges.
 
 use core::{fmt, num::NonZeroU64, time::Duration};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use crate::ephemeral::Parameter;
+use super::ephemeral::{EphemeralSecret, Parameter};
 use crate::primitives::coins::Coins;
 use crate::secret::draw;
-use crate::{Algorithm, Backend, EphemeralSecret, Error};
+use crate::{Algorithm, Backend, Error};
 
 /// Keeps Frodo's A or NewHope's â for a while, as their papers offer to busy servers.
 ///
 /// Every secret is still fresh. The price is that one very costly computation on the parameter would
 /// help against all the exchanges that shared it, and that they can be linked: hence the limits.
-/// Threads can share one.
+/// Threads can share one; a thread that finds it busy uses a fresh parameter rather than wait.
 ///
 /// ```
 /// use std::{num::NonZeroU64, time::Duration};
@@ -44,12 +44,15 @@ impl CachedParameter {
     ///
     /// # Errors
     ///
-    /// The algorithm is FrodoKEM, or the system's generator fails.
+    /// The algorithm is FrodoKEM or a hybrid, or the system's generator fails.
     pub fn new(
         algorithm: Algorithm,
         max_uses: NonZeroU64,
         max_age: Duration,
     ) -> Result<Self, Error> {
+        if algorithm.curve().is_some() {
+            return Err(Error::NotCacheable(algorithm.name()));
+        }
         let lease = with_coins(|backend, coins| Lease::new(backend, algorithm, coins))?;
         Ok(Self { algorithm, max_uses, max_age, current: Mutex::new(lease) })
     }
@@ -61,14 +64,16 @@ impl CachedParameter {
     /// The system's generator fails.
     pub fn generate(&self) -> Result<EphemeralSecret, Error> {
         with_coins(|backend, coins| {
-            let parameter = {
-                // A lease is replaced whole, so a panic elsewhere cannot leave it half made.
-                let mut lease = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-                if lease.uses >= self.max_uses.get() || lease.made.elapsed() >= self.max_age {
-                    *lease = Lease::new(backend, self.algorithm, coins)?;
+            // Nobody waits: in a forked child the lock's holder may be gone for good.
+            let parameter = match self.current.try_lock() {
+                Ok(mut lease) => {
+                    if lease.uses >= self.max_uses.get() || lease.made.elapsed() >= self.max_age {
+                        *lease = Lease::new(backend, self.algorithm, coins)?;
+                    }
+                    lease.uses += 1;
+                    lease.parameter.clone()
                 }
-                lease.uses += 1;
-                lease.parameter.clone()
+                Err(_) => Arc::new(Parameter::new(backend, self.algorithm, coins, false)?),
             };
             Ok(EphemeralSecret::under(backend, self.algorithm, &parameter, coins))
         })

@@ -1,9 +1,11 @@
 //! Matching names as people type them. Crates that add names of their own use it too.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 /// More than any name has, which bounds the work on a long input.
 const LONGEST: usize = 64;
+/// The most edits that are taken for a slip of the hand.
+const SLIP: usize = 4;
 
 /// Whether two names are the same but for case, hyphens, underscores and spaces.
 pub fn same(a: &str, b: &str) -> bool {
@@ -14,6 +16,19 @@ pub fn same(a: &str, b: &str) -> bool {
 pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let name: Vec<u8> = significant(name).take(LONGEST).collect();
     known.into_iter().min_by_key(|known| edits(&name, known.as_ref()))
+}
+
+/// The [nearest] of the `known` names, if it is near enough to be what was meant.
+pub fn suggestion<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let typed: Vec<u8> = significant(name).take(LONGEST).collect();
+    let allowed = SLIP.min(typed.len() / 2);
+    nearest(name, known).filter(|known| edits(&typed, known.as_ref()) <= allowed)
+}
+
+/// Input as a message may repeat it: cut short, and with control characters escaped.
+pub fn excerpt(input: &str) -> String {
+    let cut = input.chars().nth(LONGEST).map(|_| '…');
+    input.chars().take(LONGEST).flat_map(char::escape_debug).chain(cut).collect()
 }
 
 fn significant(name: &str) -> impl Iterator<Item = u8> {

@@ -1,0 +1,226 @@
+//! Reading a key: the one place that chooses among raw bytes, DER and PEM.
+
+use alloc::{vec, vec::Vec};
+
+use super::certificate::Certificate;
+use super::error::{KeyFileError, Kind};
+use super::passphrase::decrypt;
+use super::pem;
+use super::structure::{self, Structure};
+use crate::{Algorithm, Error, PrivateKey, PublicKey, SecretBytes, wiping};
+
+/// The longest key file that is read.
+pub const MAX_LEN: usize = 1 << 20;
+
+impl PrivateKey {
+    /// Reads a key in any [`Format`](super::Format), and checks it as
+    /// [`from_bytes`](Self::from_bytes) does. Raw bytes need their algorithm; a file must agree with
+    /// one that is given. The passphrase is used only if the key is encrypted.
+    ///
+    /// PEM may have text and other blocks around the key, but no second private key of ours.
+    ///
+    /// # Errors
+    ///
+    /// The key is damaged, or the bytes hold something else, which the error names.
+    /// [`KeyFileError::Encrypted`] means that it is worth asking for a passphrase.
+    pub fn decode(
+        bytes: &[u8],
+        algorithm: Option<Algorithm>,
+        passphrase: Option<&[u8]>,
+    ) -> Result<Self, Error> {
+        match read(bytes, Kind::Private, algorithm, passphrase)? {
+            Contents::Private(key) => Ok(key),
+            _ => unreachable!("`read` gives the kind asked for"),
+        }
+    }
+
+    /// Reads unencrypted PKCS#8, as PEM or DER.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decode`](Self::decode).
+    pub fn from_key_file(file: &[u8]) -> Result<Self, Error> {
+        Self::decode(file, None, None)
+    }
+}
+
+impl PublicKey {
+    /// Reads a key in any [`Format`](super::Format), or from a certificate, which is not verified.
+    /// Raw bytes need their algorithm; a file must agree with one that is given.
+    ///
+    /// # Errors
+    ///
+    /// The bytes hold something else, which the error names, or two different public keys of ours.
+    pub fn decode(bytes: &[u8], algorithm: Option<Algorithm>) -> Result<Self, Error> {
+        Self::decode_with_certificate(bytes, algorithm).map(|(key, _)| key)
+    }
+
+    /// The same, with the certificate that the key came in, if it did.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decode`](Self::decode).
+    pub fn decode_with_certificate(
+        bytes: &[u8],
+        algorithm: Option<Algorithm>,
+    ) -> Result<(Self, Option<Certificate>), Error> {
+        match read(bytes, Kind::Public, algorithm, None)? {
+            Contents::Certificate(key, certificate) => Ok((key, Some(certificate))),
+            other => Ok((other.public_key().clone(), None)),
+        }
+    }
+
+    /// Reads a SubjectPublicKeyInfo or a certificate, as PEM or DER.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decode`](Self::decode).
+    pub fn from_key_file(file: &[u8]) -> Result<Self, Error> {
+        Self::decode(file, None)
+    }
+}
+
+/// Whatever key a file holds.
+#[derive(Clone, Debug)]
+pub enum Contents {
+    /// A private key.
+    Private(PrivateKey),
+    /// A bare public key.
+    Public(PublicKey),
+    /// A public key in a certificate.
+    Certificate(PublicKey, Certificate),
+}
+
+impl Contents {
+    /// Reads a private key if there is one, and otherwise a public key.
+    ///
+    /// # Errors
+    ///
+    /// As for [`PrivateKey::decode`] and [`PublicKey::decode`].
+    pub fn decode(
+        bytes: &[u8],
+        algorithm: Option<Algorithm>,
+        passphrase: Option<&[u8]>,
+    ) -> Result<Self, Error> {
+        let as_public = || read(bytes, Kind::Public, algorithm, None);
+        if algorithm.is_some_and(|it| it.is_one_time() || it.public_key_len() == bytes.len()) {
+            return as_public();
+        }
+        match read(bytes, Kind::Private, algorithm, passphrase) {
+            Err(first) if nearness(&first).is_some() => as_public().map_err(|second| {
+                let holds_no_public_key = second == KeyFileError::OtherKind(Kind::Private).into();
+                if holds_no_public_key { first } else { second }
+            }),
+            result => result,
+        }
+    }
+
+    /// The public key, which every kind has.
+    pub fn public_key(&self) -> &PublicKey {
+        match self {
+            Self::Private(key) => key.public_key(),
+            Self::Public(key) | Self::Certificate(key, _) => key,
+        }
+    }
+}
+
+fn read(
+    bytes: &[u8],
+    wanted: Kind,
+    algorithm: Option<Algorithm>,
+    passphrase: Option<&[u8]>,
+) -> Result<Contents, Error> {
+    let Some(algorithm) = algorithm else { return read_file(bytes, wanted, passphrase) };
+    let raw = || match wanted {
+        Kind::Private => PrivateKey::from_bytes(algorithm, bytes).map(Contents::Private),
+        Kind::Public => PublicKey::from_bytes(algorithm, bytes).map(Contents::Public),
+    };
+    // The algorithm's files are all longer than its raw key, which may begin like DER by chance.
+    let raw_len = match wanted {
+        Kind::Private => algorithm.private_key_len(),
+        Kind::Public => Some(algorithm.public_key_len()),
+    };
+    if raw_len.is_none_or(|len| len == bytes.len()) {
+        return raw();
+    }
+    match read_file(bytes, wanted, passphrase) {
+        Err(Error::KeyFile(KeyFileError::NotAKeyFile)) => raw(),
+        Ok(contents) if contents.public_key().algorithm() != algorithm => {
+            let found = contents.public_key().algorithm().name();
+            Err(KeyFileError::OtherSet { found, wanted: algorithm.name() }.into())
+        }
+        result => result,
+    }
+}
+
+/// The one key of ours, of the kind wanted, among all that a file holds.
+fn read_file(file: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Contents, Error> {
+    if file.len() > MAX_LEN {
+        return Err(KeyFileError::TooLarge.into());
+    }
+    let elements: Vec<Result<SecretBytes, KeyFileError>> = match structure::is_der(file) {
+        true => vec![Ok(SecretBytes::concat(&[file]))],
+        false => wiping(|| pem::decode(file, wanted)),
+    };
+    // Comparing two encrypted keys would multiply the work that a file can demand.
+    let is_encrypted =
+        |der: &&SecretBytes| matches!(structure::parse(der.as_bytes()), Ok(Structure::Encrypted));
+    if elements.len() > 1 && elements.iter().flatten().filter(is_encrypted).count() > 1 {
+        return Err(KeyFileError::Ambiguous.into());
+    }
+    let (mut found, mut refusal) = (None::<Contents>, Error::from(KeyFileError::NotAKeyFile));
+    for der in elements {
+        match der.map_err(Error::from).and_then(|der| import(der.as_bytes(), wanted, passphrase)) {
+            Ok(contents) => match &found {
+                None => found = Some(contents),
+                Some(first) if first.public_key() == contents.public_key() => {}
+                Some(_) => return Err(KeyFileError::Ambiguous.into()),
+            },
+            Err(error) if nearness(&error).is_none() => return Err(error),
+            Err(error) if nearness(&error) > nearness(&refusal) => refusal = error,
+            Err(_) => {}
+        }
+    }
+    found.ok_or(refusal)
+}
+
+/// For something that is sound but not the key wanted, how near it comes: if there is no key, the
+/// nearest is what the error names. `None` for a real failure.
+fn nearness(error: &Error) -> Option<u8> {
+    match error {
+        Error::KeyFile(KeyFileError::OtherAlgorithm(_)) => Some(3),
+        Error::KeyFile(KeyFileError::OtherKind(_)) => Some(2),
+        Error::KeyFile(KeyFileError::OtherContent(_)) => Some(1),
+        Error::KeyFile(KeyFileError::NotAKeyFile) => Some(0),
+        _ => None,
+    }
+}
+
+fn import(der: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Contents, Error> {
+    match (structure::parse(der)?, wanted) {
+        (Structure::Private { algorithm, raw, attached_public_key }, Kind::Private) => {
+            let key = PrivateKey::from_bytes(algorithm, raw)?;
+            match attached_public_key {
+                Some(public) if public != key.public_key().as_bytes() => {
+                    Err(KeyFileError::OtherPublicKey.into())
+                }
+                _ => Ok(Contents::Private(key)),
+            }
+        }
+        (Structure::Encrypted, Kind::Private) => {
+            import(decrypt(der, passphrase)?.as_bytes(), wanted, None)
+        }
+        (Structure::Public { algorithm, raw, certificate }, Kind::Public) => {
+            let key = PublicKey::from_bytes(algorithm, raw)?;
+            Ok(match certificate {
+                Some(certificate) => Contents::Certificate(key, certificate),
+                None => Contents::Public(key),
+            })
+        }
+        (Structure::Public { certificate: Some(_), .. }, _) => {
+            Err(KeyFileError::OtherContent("a certificate".into()).into())
+        }
+        (Structure::Public { .. }, _) => Err(KeyFileError::OtherKind(Kind::Public).into()),
+        _ => Err(KeyFileError::OtherKind(Kind::Private).into()),
+    }
+}
