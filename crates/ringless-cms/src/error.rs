@@ -1,0 +1,104 @@
+//! Why a file could not be encrypted or decrypted.
+
+use std::io;
+use std::path::PathBuf;
+
+use ringless::Algorithm;
+
+use crate::limits::{MAX_DEPTH, MAX_HEADER_LEN, MAX_RECIPIENTS};
+
+/// The result of this crate's functions.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a file could not be encrypted or decrypted.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The caller's reader failed.
+    #[error("cannot read the input")]
+    Read(#[source] io::Error),
+    /// The caller's writer failed.
+    #[error("cannot write the output")]
+    Write(#[source] io::Error),
+    /// The temporary copy of the ciphertext could not be kept.
+    #[error(
+        "cannot keep a copy of the encrypted file in {} until it is checked; \
+         set TMPDIR to a directory with room for it",
+        directory.display()
+    )]
+    Spool {
+        /// Where the copy was to go.
+        directory: PathBuf,
+        /// What the system answered.
+        source: io::Error,
+    },
+    /// A key could not be read or used, or the system gave no randomness.
+    #[error(transparent)]
+    Key(#[from] ringless::Error),
+    /// Keys of this algorithm are safe for only one use or a few.
+    #[error(
+        "a key of {0} is safe only for a limited number of uses, and nothing counts the files \
+         that are encrypted to it; use a key of {recommended}",
+        recommended = Algorithm::RECOMMENDED
+    )]
+    UnfitRecipient(Algorithm),
+    /// A certificate has an issuer or serial number that CMS cannot carry.
+    #[error(
+        "the certificate's issuer or serial number breaks RFC 5280; \
+         use its public key without the certificate"
+    )]
+    UnfitCertificate,
+    /// The list of recipients is empty.
+    #[error("a file needs at least one recipient")]
+    NoRecipients,
+    /// There are more than [`MAX_RECIPIENTS`].
+    #[error("there are more recipients than the limit of {MAX_RECIPIENTS}")]
+    TooManyRecipients,
+    /// The content is longer than [`MAX_CONTENT_LEN`](crate::limits::MAX_CONTENT_LEN).
+    #[error("the content is over the limit of 64 GiB; split it, and encrypt each part")]
+    TooLong,
+    /// The fields around the content are longer than [`MAX_HEADER_LEN`].
+    #[error("the file's header is over the limit of {} MiB", MAX_HEADER_LEN >> 20)]
+    HeaderTooLong,
+    /// The fields are nested deeper than [`MAX_DEPTH`].
+    #[error("the file's fields are nested deeper than the limit of {MAX_DEPTH}")]
+    TooDeep,
+    /// There was nothing to decrypt.
+    #[error("the input is empty")]
+    Empty,
+    /// The input is something else.
+    #[error("this is not an encrypted CMS file, in binary, PEM or S/MIME")]
+    NotEncrypted,
+    /// The file uses this feature or algorithm.
+    #[error("the file uses {0}, which ringless does not read")]
+    Unsupported(String),
+    /// The file is EnvelopedData, and the caller did not allow that.
+    #[error(
+        "the file is not authenticated (it is EnvelopedData), so anyone can alter it unnoticed, \
+         or forge it from the recipients of an authenticated file to learn about that file's \
+         content (RFC 9709)"
+    )]
+    Unauthenticated,
+    /// No key opens any of the file's recipients.
+    #[error("wrong key: no key that was given opens any of the file's recipients")]
+    WrongKey,
+    /// The file breaks the format, in the way given.
+    #[error("the file is damaged: {0}")]
+    Damaged(&'static str),
+    /// The content does not match its tag.
+    #[error("the file is damaged or was altered: its content fails the integrity check")]
+    Altered,
+    /// The input ended before the message did.
+    #[error("the file is cut short: it ends in the middle of the encrypted message")]
+    Truncated,
+    /// The input went on after the message ended.
+    #[error("the file has trailing bytes after the end of the encrypted message")]
+    TrailingBytes,
+}
+
+impl Error {
+    /// Our own readers pass their errors up inside an [`io::Error`]. Any other is the caller's.
+    pub(crate) fn from_reader(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Read)
+    }
+}

@@ -1,0 +1,16 @@
+//! The most that is written or read. A file past any of these is refused as soon as that shows.
+
+/// The bytes of content that GCM can cover with one key and nonce: just under 64 GiB.
+pub const MAX_CONTENT_LEN: u64 = (1 << 36) - 32;
+
+/// The recipients of one file, of every kind.
+pub const MAX_RECIPIENTS: usize = 256;
+
+/// The bytes of all the fields before and after the content. The largest recipient takes 22 KB.
+pub const MAX_HEADER_LEN: u64 = 8 << 20;
+
+/// The levels of ASN.1 inside each other. A recipient's name is at level 10.
+pub const MAX_DEPTH: usize = 32;
+
+/// The bytes of text that may stand before the base 64 of a PEM or S/MIME file.
+pub const MAX_PREAMBLE_LEN: u64 = 64 << 10;

@@ -1,0 +1,11 @@
+//! Encrypted files, through the crate's public interface.
+
+mod damage;
+mod foreign;
+mod limits;
+mod recipients;
+mod round_trip;
+mod stored;
+mod support;
+mod text;
+mod writer;
