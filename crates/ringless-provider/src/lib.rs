@@ -12,6 +12,7 @@
 mod abi;
 mod decoder;
 mod encoder;
+mod enforcement;
 mod error;
 mod host;
 mod kem;

@@ -7,6 +7,7 @@ use std::ptr;
 use ringless_tls::Group;
 
 use crate::abi::{self, Algorithm, Callback, Dispatch, Implementation, Item, Opaque, dispatch};
+use crate::enforcement::Enforcement;
 use crate::error::{Reason, Result};
 use crate::host::{Host, c_string};
 use crate::params::{Param, Wanted};
@@ -24,11 +25,12 @@ pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
 };
 
 /// Never changed once it is made, so threads share it freely.
+#[repr(C)] // With `host` first, so that a constructor may take its context for a `&Host`.
 pub(crate) struct Provider {
     pub(crate) host: Host,
     /// Or the fault in the settings. OpenSSL would hide a failure to load, and carry on over a
     /// classical group, so the fault is reported when TLS starts, and stops it.
-    code_points: Result<Vec<u16>>,
+    tls_groups: Result<Vec<tls_groups::Entry>>,
     operations: [(c_int, Vec<Algorithm>); 5],
     /// The names and description of each group, which `operations` points into.
     _labels: Vec<[CString; 2]>,
@@ -36,7 +38,8 @@ pub(crate) struct Provider {
 
 impl Provider {
     pub(crate) fn new(host: Host) -> Self {
-        let refuses = refusal::is_wanted(&host);
+        let enforcement = Enforcement::read(&host);
+        let Enforcement { policy, refuses_tls12 } = enforcement.clone().unwrap_or_default();
         let labels: Vec<_> = Group::ALL.iter().map(labels).collect();
         let list = |implementations: fn(usize) -> Vec<Implementation>| {
             let rows = labels.iter().enumerate().flat_map(|(group, [names, description])| {
@@ -49,15 +52,19 @@ impl Provider {
             });
             rows.chain([Algorithm::END]).collect()
         };
+        let mut key_managers: Vec<_> = list(|group| vec![(PROPERTIES, keymgmt::FUNCTIONS[group])]);
+        if policy.is_some() {
+            key_managers.insert(0, tls_groups::WITHDRAWN_KEY_MANAGER);
+        }
         let operations = [
-            (abi::OP_KEYMGMT, list(|group| vec![(PROPERTIES, keymgmt::FUNCTIONS[group])])),
+            (abi::OP_KEYMGMT, key_managers),
             (abi::OP_KEM, list(|_| vec![(PROPERTIES, kem::FUNCTIONS)])),
             (abi::OP_ENCODER, list(encoder::implementations)),
             (abi::OP_DECODER, list(decoder::implementations)),
-            (abi::OP_KDF, refusal::algorithms(matches!(refuses, Ok(true)))),
+            (abi::OP_KDF, refusal::algorithms(refuses_tls12)),
         ];
-        let code_points = refuses.and_then(|_| tls_groups::code_points(&host));
-        Self { host, code_points, operations, _labels: labels }
+        let tls_groups = enforcement.and_then(|_| tls_groups::entries(&host, policy.as_ref()));
+        Self { host, tls_groups, operations, _labels: labels }
     }
 }
 
@@ -128,6 +135,9 @@ unsafe extern "C" fn get_capabilities(
         // There is nothing to list, which is no failure.
         return 1;
     }
-    let announce = || Ok(tls_groups::announce(&provider.code_points.clone()?, callback, argument));
+    let announce = || {
+        let entries = provider.tls_groups.as_ref().map_err(Clone::clone)?;
+        Ok(tls_groups::announce(entries, callback, argument))
+    };
     provider.host.guard(None, announce).unwrap_or(false).into()
 }

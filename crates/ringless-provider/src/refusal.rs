@@ -1,16 +1,14 @@
 //! A stand-in for TLS 1.2's key derivation that always fails: see provider-kdf(7).
 //!
 //! nginx, Apache and others overwrite the configured range of protocols, and TLS 1.2 with RSA needs
-//! no group at all. With `refuse_tls12 = yes` in the provider's section and `?ringless.refusal=yes`
-//! among the default properties, no such handshake can finish.
+//! no group at all. But no handshake of TLS 1.2 or older can finish without `TLS1-PRF`.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 
 use crate::abi::{self, Algorithm, Dispatch, Opaque, dispatch};
-use crate::error::{Reason, Result};
+use crate::error::Reason;
 use crate::host::Host;
 use crate::params::Given;
-use crate::provider::Provider;
 
 const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_KDF_NEWCTX: new,
@@ -18,31 +16,30 @@ const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_KDF_DERIVE: derive,
 };
 
-pub(crate) fn is_wanted(host: &Host) -> Result<bool> {
-    match host.setting("refuse_tls12").as_deref() {
-        Some("yes") => Ok(true),
-        Some("no") | None => Ok(false),
-        Some(other) => {
-            Err(Reason::Configuration.because(format!("refuse_tls12 is {other:?}, not yes or no")))
-        }
-    }
-}
+/// OpenSSL takes the implementation that best fits the property query, and of equals the one whose
+/// provider comes first. So the refusal is also offered with the very properties of each real
+/// `TLS1-PRF`: no query, of the user's or of a program's, then fits the real one better.
+const PROPERTIES: [&CStr; 3] =
+    [c"provider=ringless,ringless.refusal=yes", c"provider=default", c"provider=fips,fips=yes"];
 
 pub(crate) fn algorithms(is_wanted: bool) -> Vec<Algorithm> {
-    let refusal = Algorithm {
+    let refusals = PROPERTIES.map(|properties| Algorithm {
         names: c"TLS1-PRF".as_ptr(),
-        properties: c"provider=ringless,ringless.refusal=yes".as_ptr(),
+        properties: properties.as_ptr(),
         functions: FUNCTIONS.as_ptr(),
         description: c"ringless refusal of TLS 1.2".as_ptr(),
-    };
-    is_wanted.then_some(refusal).into_iter().chain([Algorithm::END]).collect()
+    });
+    refusals.into_iter().filter(|_| is_wanted).chain([Algorithm::END]).collect()
 }
 
-extern "C" fn new(provider: &Provider) -> Box<Host> {
-    Box::new(provider.host)
+extern "C" fn new(host: &Host) -> Box<Host> {
+    Box::new(*host)
 }
 
+/// `ringless doctor` knows the refusal by its first words.
 extern "C" fn derive(host: &Host, _key: Opaque, _len: usize, _: Given<'_>) -> c_int {
-    let detail = "TLS 1.2 is not quantum-secure; use TLS 1.3, or give ringless --allow-classical";
+    let detail = "TLS1-PRF is switched off, because TLS 1.2 is not quantum-secure. This also stops \
+                  DTLS and any other use of that function. Use TLS 1.3, or give ringless \
+                  --allow-classical";
     host.guard(None, || Err(Reason::Refused.because(detail))).unwrap_or(0)
 }

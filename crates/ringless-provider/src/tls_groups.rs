@@ -1,17 +1,121 @@
-//! The TLS-GROUP capability, which tells libssl of the groups.
+//! The TLS-GROUP capability, which tells libssl of our groups and withdraws the forbidden ones.
+//!
+//! libssl builds its table of groups from each provider in turn, and uses the first entry for a code
+//! point. So a provider that comes first can declare a code point fit for no protocol, and then no
+//! list that a program sets brings it back. OpenSSL does not document this, which is why
+//! `ringless exec` proves it before each run.
 
-use ringless_tls::Group;
+use std::ffi::{CStr, CString, c_int};
+use std::ops::RangeInclusive;
 
-use crate::abi::{Callback, Opaque};
+use ringless_tls::{Group, Policy, PostQuantumGroup};
+
+use crate::abi::{self, Algorithm, Callback, Dispatch, Opaque, dispatch};
 use crate::error::{Reason, Result};
 use crate::host::{Host, c_string};
 use crate::params::{self, Param};
+
+/// The code points of other providers' groups.
+const FOREIGN: [RangeInclusive<u16>; 7] = [
+    1..=41,          // Elliptic curves.
+    256..=260,       // Finite fields.
+    512..=514,       // ML-KEM.
+    0x11e9..=0x11ee, // ML-KEM's hybrids.
+    0x6399..=0x639a, // Kyber's hybrids.
+    0xfe10..=0xfe22, // oqs-provider's other schemes,
+    0xfe33..=0xfe3a, // on both sides of salted FrodoKEM.
+];
+
+/// libssl drops an entry unless the same provider has a key manager of the name that it gives. The
+/// groups' own would not do, since another provider may win their names.
+const WITHDRAWN: &CStr = c"ringless-withdrawn";
+
+/// The least that OpenSSL takes for a key manager. It makes no keys.
+pub(crate) const WITHDRAWN_KEY_MANAGER: Algorithm = {
+    extern "C" fn new(_: &Host) -> Option<Box<u8>> {
+        None
+    }
+    extern "C" fn has(_key: Opaque, _selection: c_int) -> c_int {
+        0
+    }
+    const FUNCTIONS: &[Dispatch] = dispatch! {
+        FUNC_KEYMGMT_NEW: new,
+        FUNC_KEYMGMT_FREE: abi::free::<u8>,
+        FUNC_KEYMGMT_HAS: has,
+    };
+    Algorithm {
+        names: WITHDRAWN.as_ptr(),
+        properties: c"provider=ringless".as_ptr(),
+        functions: FUNCTIONS.as_ptr(),
+        description: c"ringless stand-in for the TLS groups outside the policy".as_ptr(),
+    }
+};
+
+/// One row of libssl's table.
+pub(crate) struct Entry {
+    name: CString,
+    code_point: u16,
+    security_bits: u16,
+    is_withdrawn: bool,
+}
+
+/// Our groups, and under a policy a withdrawal of every group outside it.
+pub(crate) fn entries(host: &Host, policy: Option<&Policy>) -> Result<Vec<Entry>> {
+    let forbids = |group| policy.is_some_and(|policy| !policy.post_quantum().contains(&group));
+    let code_points = code_points(host)?;
+    // A withdrawn group of ours keeps its name, since one unknown name voids a program's list.
+    let ours = Group::ALL.iter().zip(&code_points).map(|(&group, &code_point)| Entry {
+        name: c_string(group.name()),
+        code_point,
+        security_bits: group.security_bits(),
+        is_withdrawn: forbids(PostQuantumGroup::Ours(group)),
+    });
+    let ml_kem = PostQuantumGroup::X25519MlKem768;
+    let foreign = FOREIGN
+        .into_iter()
+        .flatten()
+        .filter(|number| policy.is_some() && !code_points.contains(number))
+        .filter(|&number| number != ml_kem.code_point() || forbids(ml_kem))
+        .map(|code_point| Entry {
+            name: c_string(format!("withdrawn{code_point}")),
+            code_point,
+            security_bits: 0,
+            is_withdrawn: true,
+        });
+    Ok(ours.chain(foreign).collect())
+}
+
+pub(crate) fn announce(entries: &[Entry], callback: Callback, argument: Opaque) -> bool {
+    const TLS_1_3: i32 = 0x0304;
+    const UNBOUNDED: i32 = 0;
+    const NEVER: i32 = -1;
+    entries.iter().all(|entry| {
+        let (key_manager, oldest, newest) = match entry.is_withdrawn {
+            true => (WITHDRAWN, NEVER, NEVER),
+            false => (&*entry.name, TLS_1_3, UNBOUNDED),
+        };
+        let (code_point, bits) = (entry.code_point.into(), entry.security_bits.into());
+        let description = [
+            Param::text(c"tls-group-name", &entry.name),
+            Param::text(c"tls-group-name-internal", &entry.name),
+            Param::text(c"tls-group-alg", key_manager),
+            Param::unsigned(c"tls-group-id", &code_point),
+            Param::unsigned(c"tls-group-sec-bits", &bits),
+            Param::unsigned(c"tls-group-is-kem", &1),
+            Param::int(c"tls-min-tls", &oldest),
+            Param::int(c"tls-max-tls", &newest),
+            Param::int(c"tls-min-dtls", &NEVER),
+            Param::int(c"tls-max-dtls", &NEVER),
+        ];
+        params::call(callback, argument, description)
+    })
+}
 
 /// Lower numbers belong to the classical groups, which libssl would then use under our name.
 const LOWEST_CODE_POINT: u16 = 512;
 
 /// Each group's number on the wire: the table's, unless `code_point_GROUP` is configured.
-pub(crate) fn code_points(host: &Host) -> Result<Vec<u16>> {
+fn code_points(host: &Host) -> Result<Vec<u16>> {
     let mut taken = Vec::new();
     for group in Group::ALL {
         let setting = format!("code_point_{group}");
@@ -39,27 +143,4 @@ fn parse(text: &str) -> Option<u16> {
         None => text.parse(),
     };
     number.ok().filter(|&number| number >= LOWEST_CODE_POINT)
-}
-
-pub(crate) fn announce(code_points: &[u16], callback: Callback, argument: Opaque) -> bool {
-    const TLS_1_3: i32 = 0x0304;
-    const UNBOUNDED: i32 = 0;
-    const NEVER: i32 = -1;
-    Group::ALL.iter().zip(code_points).all(|(group, &code_point)| {
-        let name = c_string(group.name());
-        let (code_point, bits) = (code_point.into(), group.security_bits().into());
-        let description = [
-            Param::text(c"tls-group-name", &name),
-            Param::text(c"tls-group-name-internal", &name),
-            Param::text(c"tls-group-alg", &name),
-            Param::unsigned(c"tls-group-id", &code_point),
-            Param::unsigned(c"tls-group-sec-bits", &bits),
-            Param::unsigned(c"tls-group-is-kem", &1),
-            Param::int(c"tls-min-tls", &TLS_1_3),
-            Param::int(c"tls-max-tls", &UNBOUNDED),
-            Param::int(c"tls-min-dtls", &NEVER),
-            Param::int(c"tls-max-dtls", &NEVER),
-        ];
-        params::call(callback, argument, description)
-    })
 }
