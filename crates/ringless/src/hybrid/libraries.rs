@@ -60,7 +60,19 @@ pub(super) fn sha3_256(parts: &[&[u8]]) -> SecretBytes {
 fn parse(curve: Curve, point: &[u8]) -> Option<ParsedPublicKey> {
     // AWS-LC also reads the forms 0x06 and 0x07, which TLS 1.3 forbids.
     let algorithm = in_aws_lc(curve).filter(|_| !curve.is_nist() || point[0] == 4)?;
-    UnparsedPublicKey::new(algorithm, point).try_into().ok()
+    UnparsedPublicKey::new(algorithm, [key_info_prefix(curve), point].concat()).try_into().ok()
+}
+
+/// What precedes a point in a SubjectPublicKeyInfo (RFC 5480 and 8410). `aws-lc-rs` tries that form
+/// first, and a failure there takes a global lock, which a fork could inherit.
+fn key_info_prefix(curve: Curve) -> &'static [u8] {
+    match curve {
+        Curve::X25519 => b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x6e\x03\x21\x00",
+        Curve::X448 => b"\x30\x42\x30\x05\x06\x03\x2b\x65\x6f\x03\x39\x00",
+        Curve::P256 => b"\x30\x59\x30\x13\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\x03\x42\x00",
+        Curve::P384 => b"\x30\x76\x30\x10\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x05\x2b\x81\x04\x00\x22\x03\x62\x00",
+        Curve::P521 => b"\x30\x81\x9b\x30\x10\x06\x07\x2a\x86\x48\xce\x3d\x02\x01\x06\x05\x2b\x81\x04\x00\x23\x03\x81\x86\x00",
+    }
 }
 
 fn in_aws_lc(curve: Curve) -> Option<&'static agreement::Algorithm> {
