@@ -8,6 +8,10 @@ use serde::Serialize;
 use crate::output::{print, print_json, table};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ringless list
+  ringless list --json")]
 pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
@@ -58,8 +62,10 @@ impl Facts {
 pub(crate) fn run(args: Args) -> Result<()> {
     let algorithms = Algorithm::ALL.iter().copied().chain([Algorithm::INSECURE_FRODO_CHALLENGE]);
     if args.json {
+        let hybrids = Algorithm::listed().filter(|algorithm| algorithm.curve().is_some());
         return print_json(&serde_json::json!({
             "algorithms": algorithms.map(Facts::of).collect::<Vec<_>>(),
+            "hybrids": hybrids.map(Facts::of).collect::<Vec<_>>(),
             "groups": Group::ALL.iter().map(group_json).collect::<Vec<_>>(),
         }));
     }
@@ -69,34 +75,36 @@ pub(crate) fn run(args: Args) -> Result<()> {
         ["TLS group", "Code point", ">Client share", ">Server share", ">Bits", "Use"];
     print(format!(
         "{}\nSizes are in bytes. Security is core-SVP bits, classical / quantum.\n\
-         Add a curve for a hybrid, as in FrodoKEM-976-AES+P-384.\n\n{}",
+         Add a curve for a hybrid. The recommended one, which keygen makes, is {}.\n\n{}",
         table(&headings, algorithms.map(algorithm_row)),
+        Algorithm::RECOMMENDED,
         table(&group_headings, Group::ALL.iter().map(group_row)),
     ))
 }
 
 /// A warning for an algorithm that is never chosen for the user.
 pub(crate) fn weakness(algorithm: Algorithm) -> Option<&'static str> {
-    if algorithm == Algorithm::INSECURE_FRODO_CHALLENGE {
+    if algorithm.lattice() == Algorithm::INSECURE_FRODO_CHALLENGE {
         return Some("insecure: made to be broken");
     }
-    algorithm
-        .security()
-        .filter(|security| security.quantum_bits < 128)
-        .map(|_| "weak: under 128 quantum bits")
+    algorithm.is_weak().then_some("weak: under 128 quantum bits")
+}
+
+/// How many ciphertexts one of its secrets may open.
+pub(crate) fn reuse(algorithm: Algorithm) -> &'static str {
+    match algorithm.scheme() {
+        Scheme::FrodoKem(set) if set.salted => "reusable key",
+        Scheme::FrodoKem(_) => "under 256 ciphertexts a key",
+        _ => "one-time secret",
+    }
 }
 
 fn algorithm_row(algorithm: Algorithm) -> Vec<String> {
     let facts = Facts::of(algorithm);
-    let reuse = match algorithm.scheme() {
-        Scheme::FrodoKem(set) if set.salted => "reusable key",
-        Scheme::FrodoKem(_) => "under 256 ciphertexts a key",
-        _ => "one-time secret",
-    };
     let notes = [
-        Some(reuse),
+        Some(reuse(algorithm)),
         weakness(algorithm),
-        (algorithm == Algorithm::default()).then_some("default"),
+        (algorithm == Algorithm::RECOMMENDED.lattice()).then_some("recommended"),
     ];
     vec![
         facts.name.clone(),

@@ -1,29 +1,51 @@
-//! Standard output, tables, and the error that means wrong usage.
+//! Standard output and error, tables, and the error that means wrong usage.
 
-use std::fmt::{self, Write as _};
+use std::fmt::{Display, Write as _};
+use std::fs::File;
 use std::io::{self, Write as _};
+use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
 
 /// Arguments that clap accepts but that make no sense. The exit status is 2.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub(crate) struct Usage(pub(crate) String);
 
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
+/// The standard library's own handles hide a closed stream, and never wipe their buffers.
+pub(crate) fn unbuffered(stream: impl AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
 }
-
-impl std::error::Error for Usage {}
 
 /// Unlike `print!`, this does not panic when the reader has gone, as `head` does.
 pub(crate) fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+    match unbuffered(io::stdout()).and_then(|mut stdout| stdout.write_all(text.as_ref())) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
+}
+
+/// Writes a message and a line end to standard error. A message may quote input, so it is made
+/// [`printable`]. Unlike `eprintln!`, this does not panic if the write fails.
+pub(crate) fn eprint(message: impl Display) {
+    _ = io::stderr().write_all((printable(message.to_string().trim_end()) + "\n").as_bytes());
+}
+
+/// Text that cannot flood or command a terminal: a very long one loses its middle, and control
+/// characters other than line ends and tabs are escaped.
+pub(crate) fn printable(text: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 2000;
+    let head = text.floor_char_boundary(KEPT_AT_EACH_END);
+    let tail = text.ceil_char_boundary(text.len().saturating_sub(KEPT_AT_EACH_END)).max(head);
+    let gap = if tail > head { " … " } else { "" };
+    let mut shown = String::new();
+    for character in [&text[..head], gap, &text[tail..]].into_iter().flat_map(str::chars) {
+        match character.is_control() && !matches!(character, '\n' | '\t') {
+            true => shown.extend(character.escape_default()),
+            false => shown.push(character),
+        }
+    }
+    shown
 }
 
 pub(crate) fn print_json(value: &impl serde::Serialize) -> Result<()> {

@@ -7,13 +7,18 @@ use anyhow::{Result, ensure};
 use ringless::{Algorithm, Backend, EphemeralSecret, PublicKey};
 use serde::Serialize;
 
+use crate::keys::reading::algorithm_named;
 use crate::list::Facts;
 use crate::output::{Usage, print, print_json, table};
-use crate::{keys, params};
+use crate::params;
 
 const TIME_FOR_EACH: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ringless speed FrodoKEM-976-AES+P-384
+  ringless speed FrodoKEM-640-AES NewHope --json")]
 pub(crate) struct Args {
     /// Algorithms, hybrids or parameter files [default: every named algorithm]
     #[arg(value_name = "ALG")]
@@ -79,7 +84,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
 }
 
 fn resolve(name: &str, insecure: bool) -> Result<Algorithm> {
-    let (known, path) = (keys::algorithm_named(name, insecure), Path::new(name));
+    let (known, path) = (algorithm_named(name, insecure), Path::new(name));
     if known.is_ok() || !(path.is_file() || path.extension().is_some()) {
         return known;
     }

@@ -1,0 +1,52 @@
+//! Reading files, with a limit on their size.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use ringless::keyfile::MAX_LEN;
+use zeroize::Zeroizing;
+
+use super::streams::{is_standard_stream, named};
+use crate::output::{Usage, unbuffered};
+
+/// Opens an input of any size. Standard input can be opened once.
+pub(crate) fn open(path: &Path) -> Result<File> {
+    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    let file = if is_standard_stream(path) {
+        let taken = IS_TAKEN.swap(true, Ordering::Relaxed);
+        ensure!(!taken, Usage("only one input can be standard input; name a file".into()));
+        unbuffered(io::stdin())
+    } else {
+        File::open(path)
+    };
+    file.with_context(|| cannot_read(path))
+}
+
+/// Reads a file of at most 1 MiB, leaving no copy that is not wiped.
+pub(crate) fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    let bytes = read_start(&open(path)?, path)?;
+    ensure!(bytes.len() <= MAX_LEN, "{}: it is over the limit of 1 MiB", cannot_read(path));
+    Ok(bytes)
+}
+
+/// Reads up to one byte past that limit.
+pub(crate) fn read_start(file: &File, path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    // Room for all of it, since growing would leave copies. Pipes report no size.
+    let size = file.metadata().map_or(0, |found| found.len());
+    let room = if size == 0 { MAX_LEN } else { size.min(MAX_LEN as u64) as usize };
+    let mut bytes = Zeroizing::new(Vec::with_capacity(room + 64));
+    file.take(MAX_LEN as u64 + 1).read_to_end(&mut bytes).with_context(|| cannot_read(path))?;
+    Ok(bytes)
+}
+
+/// Reads text that is not secret, in whichever encoding its byte order mark names.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", named(path))
+}

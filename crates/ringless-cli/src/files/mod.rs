@@ -1,0 +1,9 @@
+//! Bounded reads, and writes that lose nothing. `-` is standard input or output.
+
+mod input;
+mod staged;
+mod streams;
+
+pub(crate) use input::{open, read, read_start, read_text};
+pub(crate) use staged::{Access, Output, commit_all};
+pub(crate) use streams::{is_standard_output, is_standard_stream, named};

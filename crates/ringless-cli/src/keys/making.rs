@@ -1,0 +1,166 @@
+//! `keygen`, `pubkey` and `convert`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use ringless::keyfile::{Contents, Format};
+use ringless::{Algorithm, PrivateKey};
+
+use super::reading::{Input, Naming, PassphraseArgs};
+use super::writing::{Writing, check_outputs, write_together};
+use crate::files::{Access, Output, named};
+use crate::output::Usage;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ringless keygen --out alice.key --pub alice.pub
+  ringless keygen --out alice.key --pub alice.pub --passphrase
+  ringless keygen -a FrodoKEM-1344-AES+P-521 --out archive.key")]
+pub(crate) struct KeygenArgs {
+    /// A FrodoKEM set or hybrid, from `ringless list` [default: FrodoKEM-976-AES+P-384]
+    #[arg(short, long, value_name = "ALG")]
+    algorithm: Option<Algorithm>,
+    /// Where to write the private key, which only you can then read
+    #[arg(long, value_name = "KEY")]
+    out: PathBuf,
+    /// Where to write the public key
+    #[arg(long = "pub", value_name = "PUB")]
+    public: Option<PathBuf>,
+    /// Encrypt the private key, with a passphrase typed on the terminal
+    #[arg(long, conflicts_with = "passphrase_file")]
+    passphrase: bool,
+    /// Encrypt the private key, with the passphrase on this file's one line
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+    /// Derive the key from a secret seed, and name its algorithm with -a. The same seed always gives
+    /// the same key; `ringless list --json` gives its length
+    #[arg(long, value_name = "FILE")]
+    seed: Option<PathBuf>,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+pub(crate) fn keygen(args: KeygenArgs) -> Result<()> {
+    let (writing, passphrase_file) = (&args.writing, args.passphrase_file.as_deref());
+    let algorithm = args.algorithm()?;
+    let seed = args.seed.as_deref().map(Input::read).transpose()?;
+    let key = match &seed {
+        Some(seed) => seed.decode(|seed| PrivateKey::from_seed(algorithm, seed))?,
+        None => PrivateKey::generate(algorithm)?,
+    };
+    let out = Output::create(&args.out, Access::Owner, writing.force)?;
+    let public = args.public.as_deref();
+    let public =
+        public.map(|path| Output::create(path, Access::Everyone, writing.force)).transpose()?;
+    let outputs = Vec::from_iter([&out].into_iter().chain(&public));
+    check_outputs(&outputs, seed.as_ref().as_slice(), &[passphrase_file])?;
+
+    let passphrase = writing.new_passphrase(passphrase_file, args.passphrase)?;
+    let private_bytes = key.encode(writing.format(), passphrase.as_deref().map(Vec::as_slice))?;
+    let public_bytes = key.public_key().encode(writing.format())?;
+    let mut outputs = vec![(out, private_bytes.as_bytes())];
+    outputs.extend(public.map(|public| (public, &public_bytes[..])));
+    write_together(outputs)
+}
+
+impl KeygenArgs {
+    /// Seeds and raw keys get no default: one that changed would silently change what they mean.
+    fn algorithm(&self) -> Result<Algorithm> {
+        let unnamed = match (self.algorithm, &self.seed, self.writing.format()) {
+            (Some(algorithm), ..) => return Ok(algorithm),
+            (None, Some(_), _) => "a seed",
+            (None, None, Format::Raw) => "a raw key",
+            (None, None, _) => return Ok(Algorithm::RECOMMENDED),
+        };
+        bail!(Usage(format!(
+            "{unnamed} does not name its algorithm, so name it: -a {} is recommended, \
+             and -a {} is what ringless 0.1 assumed",
+            Algorithm::RECOMMENDED,
+            Algorithm::FRODOKEM_976_AES,
+        )))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ringless pubkey alice.key --out alice.pub
+  ringless pubkey alice.pub --format raw --out alice.raw
+  ringless pubkey alice.raw -a FrodoKEM-976-AES+P-384")]
+pub(crate) struct PubkeyArgs {
+    /// A private key, a public key or a certificate
+    key: PathBuf,
+    /// Where to write its public key
+    #[arg(long, value_name = "PUB", default_value = "-")]
+    out: PathBuf,
+    #[command(flatten)]
+    naming: Naming,
+    #[command(flatten)]
+    passphrase: PassphraseArgs,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+pub(crate) fn pubkey(
+    PubkeyArgs { key, out, naming, passphrase, writing }: PubkeyArgs,
+) -> Result<()> {
+    let (algorithm, input) = (naming.algorithm()?, Input::read(&key)?);
+    let out = Output::create(&out, Access::Everyone, writing.force)?;
+    check_outputs(&[&out], &[&input], &[passphrase.file()])?;
+    let (contents, _) = input
+        .unlock(&passphrase, |bytes, passphrase| Contents::decode(bytes, algorithm, passphrase))
+        .map_err(Naming::advise)?;
+    out.write(&contents.public_key().encode(writing.format())?)
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ringless convert old.raw -a FrodoKEM-976-AES+P-384 --out alice.key
+  ringless convert alice.key --new-passphrase --out locked.key
+  ringless convert locked.key --no-passphrase --format der --out alice.der")]
+pub(crate) struct ConvertArgs {
+    /// The private key
+    key: PathBuf,
+    /// Where to write it, so that only you can read it
+    #[arg(long, value_name = "KEY")]
+    out: PathBuf,
+    #[command(flatten)]
+    naming: Naming,
+    #[command(flatten)]
+    passphrase: PassphraseArgs,
+    /// Encrypt the new file, with a passphrase typed on the terminal
+    #[arg(long, group = "protection")]
+    new_passphrase: bool,
+    /// Encrypt the new file, with the passphrase on this file's one line
+    #[arg(long, value_name = "FILE", group = "protection")]
+    new_passphrase_file: Option<PathBuf>,
+    /// Write an encrypted key unencrypted
+    #[arg(long, group = "protection")]
+    no_passphrase: bool,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+pub(crate) fn convert(args: ConvertArgs) -> Result<()> {
+    let (writing, new_file) = (&args.writing, args.new_passphrase_file.as_deref());
+    let (algorithm, input) = (args.naming.algorithm()?, Input::read(&args.key)?);
+    let out = Output::create(&args.out, Access::Owner, writing.force)?;
+    check_outputs(&[&out], &[&input], &[args.passphrase.file(), new_file])?;
+    let (key, was_encrypted) = input
+        .unlock(&args.passphrase, |bytes, passphrase| {
+            PrivateKey::decode(bytes, algorithm, passphrase)
+        })
+        .map_err(Naming::advise)?;
+    let passphrase = writing.new_passphrase(new_file, args.new_passphrase)?;
+    ensure!(
+        passphrase.is_some() || args.no_passphrase || !was_encrypted,
+        Usage(format!(
+            "{} is encrypted; say how to write it: --new-passphrase, --new-passphrase-file \
+             or --no-passphrase",
+            named(&args.key)
+        ))
+    );
+    out.write(key.encode(writing.format(), passphrase.as_deref().map(Vec::as_slice))?.as_bytes())
+}

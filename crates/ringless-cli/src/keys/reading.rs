@@ -1,0 +1,154 @@
+//! Reading keys, with their algorithm and their passphrase.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use ringless::keyfile::KeyFileError;
+use ringless::{Algorithm, Error, PrivateKey, names};
+use zeroize::Zeroizing;
+
+use crate::files::{self, Output, named};
+use crate::output::{Usage, printable};
+
+pub(crate) type Passphrase = Zeroizing<Vec<u8>>;
+
+/// Where the passphrase of an encrypted key comes from.
+#[derive(clap::Args)]
+pub(crate) struct PassphraseArgs {
+    /// A file with the key's passphrase on one line [default: ask on the terminal]
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+    /// The file may be a pipe, which gives it only once however many keys there are.
+    #[arg(skip)]
+    from_file: std::sync::OnceLock<Passphrase>,
+}
+
+impl PassphraseArgs {
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.passphrase_file.as_deref()
+    }
+
+    /// The passphrase for the key at this path: from the file, read afresh, or else the terminal.
+    pub(crate) fn read(&self, key: &Path) -> Result<Passphrase> {
+        match self.file() {
+            Some(file) => read_passphrase(file),
+            None => ask(&format!("Passphrase for {}: ", named(key))).with_context(|| {
+                format!("{} is encrypted; give its passphrase with --passphrase-file", named(key))
+            }),
+        }
+    }
+
+    fn read_once(&self, key: &Path) -> Result<Passphrase> {
+        match (self.from_file.get(), self.file()) {
+            (Some(known), _) => Ok(known.clone()),
+            (None, Some(_)) => self.read(key).inspect(|new| _ = self.from_file.set(new.clone())),
+            (None, None) => self.read(key),
+        }
+    }
+}
+
+/// The one line of a file, without its line end. A second line is refused, not ignored: the file
+/// may be random bytes, of which only the first few would then count.
+pub(super) fn read_passphrase(path: &Path) -> Result<Passphrase> {
+    let mut text = files::read(path)?;
+    if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&text) {
+        text = Zeroizing::new(encoding.decode(&text).0.into_owned().into());
+    }
+    let mut lines = text.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+    match (lines.next(), lines.next()) {
+        (Some(line), None) => Ok(Zeroizing::new(line.into())),
+        (None, _) => bail!("{} holds no passphrase", named(path)),
+        _ => bail!("{} has several lines, but a passphrase is one", named(path)),
+    }
+}
+
+/// Asks on the terminal, with no echo. Standard input is left for data.
+pub(super) fn ask(prompt: &str) -> Result<Passphrase> {
+    let typed = rpassword::prompt_password(printable(prompt));
+    Ok(Zeroizing::new(typed.context("cannot ask on a terminal")?.into()))
+}
+
+/// A file that has been read, and that no output may replace.
+pub(crate) struct Input<'a> {
+    pub(super) path: &'a Path,
+    pub(super) bytes: Zeroizing<Vec<u8>>,
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn read(path: &'a Path) -> Result<Self> {
+        Ok(Self { path, bytes: files::read(path)? })
+    }
+
+    /// Runs a decoder, and names the file in its error.
+    pub(crate) fn decode<T>(&self, decode: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T> {
+        decode(&self.bytes).with_context(|| named(self.path))
+    }
+
+    /// The same for what may be an encrypted key. It also says whether it was.
+    pub(super) fn unlock<T>(
+        &self,
+        passphrase: &PassphraseArgs,
+        decode: impl Fn(&[u8], Option<&[u8]>) -> Result<T, Error>,
+    ) -> Result<(T, bool)> {
+        match decode(&self.bytes, None) {
+            Err(Error::KeyFile(KeyFileError::Encrypted)) => {
+                let passphrase = passphrase.read_once(self.path)?;
+                Ok((self.decode(|bytes| decode(bytes, Some(&passphrase)))?, true))
+            }
+            plain => Ok((self.decode(|_| plain)?, false)),
+        }
+    }
+
+    pub(super) fn check_spared_by(&self, output: &Output) -> Result<()> {
+        output.check_spares_read(self.path, &self.bytes)
+    }
+}
+
+/// Reads a private key in any format, and asks for its passphrase if it has one.
+pub(crate) fn private_key(
+    path: &Path,
+    algorithm: Option<Algorithm>,
+    passphrase: &PassphraseArgs,
+) -> Result<PrivateKey> {
+    let decode =
+        |bytes: &[u8], passphrase: Option<&[u8]>| PrivateKey::decode(bytes, algorithm, passphrase);
+    Ok(Input::read(path)?.unlock(passphrase, decode)?.0)
+}
+
+/// The algorithm of a raw key.
+#[derive(clap::Args)]
+pub(super) struct Naming {
+    /// The algorithm of a raw key, which does not name its own
+    #[arg(short, long, value_name = "ALG")]
+    algorithm: Option<String>,
+    /// Allow Frodo-Challenge, which is made to be broken
+    #[arg(long)]
+    insecure: bool,
+}
+
+impl Naming {
+    pub(super) fn algorithm(&self) -> Result<Option<Algorithm>> {
+        self.algorithm.as_deref().map(|name| algorithm_named(name, self.insecure)).transpose()
+    }
+
+    /// Says how to name the algorithm, if that is what the error asks for.
+    pub(super) fn advise(error: anyhow::Error) -> anyhow::Error {
+        match error.downcast_ref() {
+            Some(Error::KeyFile(KeyFileError::NotAKeyFile)) => anyhow!("{error:#}, with -a"),
+            _ => error,
+        }
+    }
+}
+
+/// Finds an algorithm. An unknown one is wrong usage.
+pub(crate) fn algorithm_named(name: &str, insecure: bool) -> Result<Algorithm> {
+    let challenge = Algorithm::INSECURE_FRODO_CHALLENGE;
+    if names::same(name, challenge.name()) {
+        ensure!(
+            insecure,
+            Usage(format!("{challenge} is made to be broken; to study it, pass --insecure"))
+        );
+        return Ok(challenge);
+    }
+    Algorithm::from_name(name).map_err(|error| Usage(error.to_string()).into())
+}

@@ -1,0 +1,80 @@
+//! Writing keys and secrets: the options, and the order that loses nothing.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use ringless::keyfile;
+
+use super::reading::{Input, Passphrase, ask, read_passphrase};
+use crate::files::{Output, commit_all};
+use crate::output::Usage;
+
+#[derive(clap::Args)]
+pub(super) struct Writing {
+    /// The format to write
+    #[arg(long, value_enum, default_value = "pem", ignore_case = true)]
+    format: Format,
+    /// Overwrite files that exist
+    #[arg(long)]
+    pub(super) force: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Text that names its algorithm
+    Pem,
+    /// The same in binary
+    Der,
+    /// The key's bytes alone
+    Raw,
+}
+
+impl Writing {
+    pub(super) fn format(&self) -> keyfile::Format {
+        match self.format {
+            Format::Pem => keyfile::Format::Pem,
+            Format::Der => keyfile::Format::Der,
+            Format::Raw => keyfile::Format::Raw,
+        }
+    }
+
+    /// The passphrase to encrypt a key with: from a file, typed twice, or none.
+    pub(super) fn new_passphrase(
+        &self,
+        file: Option<&Path>,
+        prompt: bool,
+    ) -> Result<Option<Passphrase>> {
+        ensure!(
+            !matches!(self.format, Format::Raw) || (file.is_none() && !prompt),
+            Usage("a raw key cannot have a passphrase; use --format pem or der".into())
+        );
+        if !prompt {
+            return file.map(read_passphrase).transpose();
+        }
+        let first = ask("New passphrase: ")?;
+        ensure!(first == ask("The same again: ")?, "the two passphrases differ");
+        Ok(Some(first))
+    }
+}
+
+/// Refuses outputs that would replace one of the inputs, the passphrase files, or each other.
+pub(super) fn check_outputs(
+    outputs: &[&Output],
+    inputs: &[&Input<'_>],
+    passphrase_files: &[Option<&Path>],
+) -> Result<()> {
+    for (index, output) in outputs.iter().enumerate() {
+        outputs[..index].iter().try_for_each(|other| output.check_apart_from(other))?;
+        inputs.iter().try_for_each(|input| input.check_spared_by(output))?;
+        passphrase_files.iter().flatten().try_for_each(|file| output.check_spares(file))?;
+    }
+    Ok(())
+}
+
+/// Writes outputs that belong together. If one fails, no file is replaced.
+pub(super) fn write_together(mut outputs: Vec<(Output, &[u8])>) -> Result<()> {
+    // What goes to a stream cannot be taken back, so streams come last.
+    outputs.sort_by_key(|(output, _)| !output.is_staged());
+    outputs.iter_mut().try_for_each(|(output, bytes)| output.write_all(bytes))?;
+    commit_all(outputs.into_iter().map(|(output, _)| output))
+}
