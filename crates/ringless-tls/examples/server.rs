@@ -1,13 +1,11 @@
 //! An HTTPS server on quantum-secure groups: `server ADDRESS CERT.pem KEY.pem [GROUP]...`
 
-use std::{error::Error, io, sync::Arc, time::Duration};
+use std::{error::Error, io, time::Duration};
 
-use ringless_tls::Group;
-use rustls::ServerConfig;
+use ringless_tls::{Acceptor, Group, Policy, Selection};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
-use tokio_rustls::TlsAcceptor;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -15,17 +13,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let [address, certificate, key, groups @ ..] = &args[..] else {
         return Err("usage: server ADDRESS CERT.pem KEY.pem [GROUP]...".into());
     };
-    let groups = groups.iter().map(|name| name.parse()).collect::<Result<Vec<Group>, _>>()?;
-    let provider = match groups[..] {
-        [] => ringless_tls::rustls::provider(),
-        _ => ringless_tls::rustls::provider_with(groups),
-    };
-    let chain = CertificateDer::pem_file_iter(certificate)?.collect::<Result<_, _>>()?;
-    let config = ServerConfig::builder_with_provider(provider.into())
-        .with_protocol_versions(&[&rustls::version::TLS13])?
-        .with_no_client_auth()
-        .with_single_cert(chain, PrivateKeyDer::from_pem_file(key)?)?;
-    let acceptor = TlsAcceptor::from(Arc::new(config));
+    let groups = groups.iter().map(|name| name.parse()).collect::<Result<Vec<Selection>, _>>()?;
+    let chain = CertificateDer::pem_file_iter(certificate)?.collect::<Result<Vec<_>, _>>()?;
+    let key = PrivateKeyDer::from_pem_file(key)?;
+    let acceptor = Acceptor::new(&Policy::new(groups), |builder| {
+        builder.with_no_client_auth().with_single_cert(chain.clone(), key.clone_key())
+    })?;
 
     let listener = TcpListener::bind(address).await?;
     println!("listening on {}", listener.local_addr()?);
@@ -41,7 +34,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// Answers one request with a page that names the group.
-async fn serve(acceptor: TlsAcceptor, socket: TcpStream) -> io::Result<()> {
+async fn serve(acceptor: Acceptor, socket: TcpStream) -> io::Result<()> {
     socket.set_nodelay(true)?;
     let mut stream = acceptor.accept(socket).await?;
     let mut request = BufReader::new((&mut stream).take(16 * 1024)).lines();

@@ -36,7 +36,8 @@ pub fn provider_with(groups: impl IntoIterator<Item = Group>) -> CryptoProvider 
     provider
 }
 
-/// AWS-LC's provider, held to a policy. A client sends a share for its first group.
+/// AWS-LC's provider, held to a policy. A client sends a share for its first group. A server needs
+/// an [`Acceptor`](crate::Acceptor) instead, or the policy's fallback would win.
 pub fn provider_for(policy: &Policy) -> CryptoProvider {
     let mut provider = provider_with([]);
     provider.kx_groups.extend(policy.post_quantum().iter().map(|allowed| match *allowed {
@@ -46,15 +47,15 @@ pub fn provider_for(policy: &Policy) -> CryptoProvider {
     if policy.allows_classical() { allow_classical(provider) } else { provider }
 }
 
-/// Adds X25519MLKEM768, last, for peers that have none of our groups. A server needs
-/// [`has_a_group_for`] too.
+/// Adds X25519MLKEM768, last, for peers that have none of our groups. A server needs an
+/// [`Acceptor`](crate::Acceptor) instead.
 pub fn allow_ml_kem(mut provider: CryptoProvider) -> CryptoProvider {
     provider.kx_groups.push(X25519MLKEM768);
     provider
 }
 
 /// Adds the classical curves, last, and TLS 1.2, for peers that have nothing better. Their
-/// connections are not quantum-secure. A server needs [`has_a_group_for`] too.
+/// connections are not quantum-secure. A server needs an [`Acceptor`](crate::Acceptor) instead.
 pub fn allow_classical(mut provider: CryptoProvider) -> CryptoProvider {
     let stock = default_provider();
     let classical = stock
@@ -67,10 +68,6 @@ pub fn allow_classical(mut provider: CryptoProvider) -> CryptoProvider {
 }
 
 /// Whether a client offers one of the provider's groups.
-///
-/// A rustls server ranks ML-KEM, and even P-384, above any group that rustls does not know, whatever
-/// the order on either side. So a server with a fallback must keep it in a second configuration,
-/// and use that only when this is false of the first: see [`Acceptor`](rustls::server::Acceptor).
 pub fn has_a_group_for(provider: &CryptoProvider, hello: &ClientHello<'_>) -> bool {
     let offered = hello.named_groups().unwrap_or_default();
     provider.kx_groups.iter().any(|group| offered.contains(&group.name()))

@@ -1,43 +1,78 @@
 //! Whole TLS connections, in memory.
 
 use std::io::{Read, Write};
+use std::sync::LazyLock;
 
-use ringless_tls::Group;
+use rcgen::{CertifiedKey, KeyPair};
 use ringless_tls::rustls::{
-    allow_classical, allow_ml_kem, has_a_group_for, kx_group, provider, provider_with,
+    allow_classical, allow_ml_kem, kx_group, provider, provider_for, provider_with,
 };
+use ringless_tls::{Acceptor, Group, Policy};
 use rustls::crypto::{CryptoProvider, aws_lc_rs::default_provider};
 use rustls::version::{TLS12, TLS13};
 use rustls::{
-    ClientConfig, Connection, Error, HandshakeKind, NamedGroup, RootCertStore, ServerConfig,
-    SupportedProtocolVersion,
+    ClientConfig, ClientConnection, ConfigBuilder, Connection, Error, HandshakeKind, NamedGroup,
+    RootCertStore, ServerConfig, ServerConnection, SupportedProtocolVersion, WantsVerifier,
 };
 
 type Versions = &'static [&'static SupportedProtocolVersion];
 const BOTH: Versions = &[&TLS13, &TLS12];
 const OLD: Versions = &[&TLS12];
 
-/// Makes a handshake in small records, carries data each way, and returns the client.
-fn connect(
-    client: (CryptoProvider, Versions),
-    server: (CryptoProvider, Versions),
-) -> Result<Connection, Error> {
-    let identity = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
+static IDENTITY: LazyLock<CertifiedKey<KeyPair>> =
+    LazyLock::new(|| rcgen::generate_simple_self_signed(["localhost".into()]).unwrap());
+
+/// Records are small, so that every share spans several.
+const RECORD: Option<usize> = Some(1200);
+
+fn new_client((provider, versions): (CryptoProvider, Versions)) -> Result<Connection, Error> {
     let mut roots = RootCertStore::empty();
-    roots.add(identity.cert.der().clone())?;
-    let mut client = ClientConfig::builder_with_provider(client.0.into())
-        .with_protocol_versions(client.1)?
+    roots.add(IDENTITY.cert.der().clone())?;
+    let mut config = ClientConfig::builder_with_provider(provider.into())
+        .with_protocol_versions(versions)?
         .with_root_certificates(roots)
         .with_no_client_auth();
-    let mut server = ServerConfig::builder_with_provider(server.0.into())
-        .with_protocol_versions(server.1)?
-        .with_no_client_auth()
-        .with_single_cert(vec![identity.cert.der().clone()], identity.signing_key.into())?;
-    (client.max_fragment_size, server.max_fragment_size) = (Some(1200), Some(1200));
-    let mut ends: [Connection; 2] = [
-        rustls::ClientConnection::new(client.into(), "localhost".try_into().unwrap())?.into(),
-        rustls::ServerConnection::new(server.into())?.into(),
-    ];
+    config.max_fragment_size = RECORD;
+    Ok(ClientConnection::new(config.into(), "localhost".try_into().unwrap())?.into())
+}
+
+fn configure(builder: ConfigBuilder<ServerConfig, WantsVerifier>) -> Result<ServerConfig, Error> {
+    let key = IDENTITY.signing_key.serialize_der().try_into().unwrap();
+    let mut config =
+        builder.with_no_client_auth().with_single_cert(vec![IDENTITY.cert.der().clone()], key)?;
+    config.max_fragment_size = RECORD;
+    Ok(config)
+}
+
+fn connect(
+    client: (CryptoProvider, Versions),
+    (provider, versions): (CryptoProvider, Versions),
+) -> Result<Connection, Error> {
+    let builder = ServerConfig::builder_with_provider(provider.into());
+    let server =
+        ServerConnection::new(configure(builder.with_protocol_versions(versions)?)?.into());
+    converse([new_client(client)?, server?.into()])
+}
+
+/// Connects to a server that answers with an `Acceptor`.
+fn connect_to(policy: &Policy, client: (CryptoProvider, Versions)) -> Result<Connection, Error> {
+    let (mut client, mut wire) = (new_client(client)?, Vec::new());
+    while client.wants_write() {
+        client.write_tls(&mut wire).unwrap();
+    }
+    let (mut wire, mut reader) = (&wire[..], rustls::server::Acceptor::default());
+    let accepted = loop {
+        assert!(reader.read_tls(&mut wire).unwrap() > 0);
+        if let Some(accepted) = reader.accept().unwrap() {
+            break accepted;
+        }
+    };
+    let config = Acceptor::new(policy, configure)?.config_for(&accepted.client_hello());
+    converse([client, accepted.into_connection(config).map_err(|(error, _)| error)?.into()])
+}
+
+/// Finishes the handshake, carries data each way, and returns the client.
+fn converse(mut ends: [Connection; 2]) -> Result<Connection, Error> {
     ends.iter_mut().for_each(|end| end.writer().write_all(b"lattice").unwrap());
     for from in [0, 1].repeat(4) {
         let mut wire = Vec::new();
@@ -119,27 +154,35 @@ fn a_bad_share_is_an_error_that_names_the_cause() {
     assert!(error.contains("P-384"), "{error}");
 }
 
+fn policy(names: &[&str]) -> Policy {
+    Policy::new(names.iter().map(|name| name.parse().unwrap()))
+}
+
 #[test]
-fn a_server_can_tell_which_clients_need_its_fallback() {
-    for (client, expected) in
-        [(allow_classical(allow_ml_kem(provider())), true), (default_provider(), false)]
-    {
-        let builder = ClientConfig::builder_with_provider(client.into())
-            .with_safe_default_protocol_versions()
-            .unwrap();
-        let config = builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth();
-        let (mut wire, mut acceptor) = (Vec::new(), rustls::server::Acceptor::default());
-        rustls::ClientConnection::new(config.into(), "localhost".try_into().unwrap())
-            .unwrap()
-            .write_tls(&mut wire)
-            .unwrap();
-        let mut wire = &wire[..];
-        let accepted = loop {
-            assert!(acceptor.read_tls(&mut wire).unwrap() > 0);
-            if let Some(accepted) = acceptor.accept().unwrap() {
-                break accepted;
-            }
-        };
-        assert_eq!(has_a_group_for(&provider(), &accepted.client_hello()), expected);
+fn an_acceptor_gives_each_client_the_best_that_the_policy_allows() {
+    const FRODO: &str = "x25519_frodo640aes";
+    const ML_KEM: &str = "X25519MLKEM768";
+    let frodo = NamedGroup::from(FRODO.parse::<Group>().unwrap().code_point());
+    let offering = |names| (provider_for(&policy(names).allow_classical()), BOTH);
+    let classical = || (allow_classical(provider_with([])), BOTH);
+    let (strict, lenient) = (Policy::default(), Policy::default().allow_classical());
+    for (policy, client, expected) in [
+        (&strict, offering(&[FRODO]), frodo),
+        (&lenient, offering(&[FRODO]), frodo),
+        (&lenient, offering(&[ML_KEM, FRODO]), frodo),
+        (&policy(&[ML_KEM, FRODO]), offering(&[FRODO]), NamedGroup::X25519MLKEM768),
+        (&strict, (default_provider(), BOTH), NamedGroup::X25519MLKEM768),
+        (&lenient, (default_provider(), BOTH), NamedGroup::X25519MLKEM768),
+        (&lenient, classical(), NamedGroup::secp384r1),
+        (&lenient, (offering(&[FRODO]).0, OLD), NamedGroup::secp384r1),
+    ] {
+        assert_eq!(negotiated(&connect_to(policy, client).unwrap()), expected);
+    }
+    for (policy, client) in [
+        (&strict, classical()),
+        (&strict, (offering(&[FRODO]).0, OLD)),
+        (&policy(&["frodo"]), (default_provider(), BOTH)),
+    ] {
+        assert!(matches!(connect_to(policy, client), Err(Error::PeerIncompatible(_))));
     }
 }

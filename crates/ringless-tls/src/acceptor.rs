@@ -1,0 +1,83 @@
+//! A rustls server that gives each client the best key exchange that the policy allows.
+
+use std::sync::Arc;
+
+use rustls::crypto::CryptoProvider;
+use rustls::server::ClientHello;
+use rustls::{ConfigBuilder, ServerConfig, WantsVerifier};
+
+use crate::rustls::{has_a_group_for, provider_for};
+use crate::{Policy, PostQuantumGroup, Selection};
+
+/// A server's TLS settings, held to a [`Policy`].
+///
+/// rustls ranks X25519MLKEM768, and even P-384, above any group that it does not know. With all the
+/// groups in one `ServerConfig`, a client that offers FrodoKEM and a fallback would get the
+/// fallback. So this keeps a configuration for each rank of the policy, and picks one from the
+/// client's hello. Among our groups the client's order decides, which saves a round trip.
+///
+/// ```
+/// use ringless_tls::{Acceptor, Policy};
+///
+/// let identity = rcgen::generate_simple_self_signed(["localhost".into()])?;
+/// let (chain, key) = (vec![identity.cert.der().clone()], identity.signing_key.into());
+/// let acceptor = Acceptor::new(&Policy::default().allow_classical(), |builder| {
+///     let key = rustls::pki_types::PrivateKeyDer::clone_key(&key);
+///     builder.with_no_client_auth().with_single_cert(chain.clone(), key)
+/// })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Acceptor {
+    /// Best first, and never empty.
+    ranks: Arc<[Arc<ServerConfig>]>,
+}
+
+impl Acceptor {
+    /// `configure` adds the certificates and any other setting. It is called once for each rank.
+    pub fn new(
+        policy: &Policy,
+        mut configure: impl FnMut(
+            ConfigBuilder<ServerConfig, WantsVerifier>,
+        ) -> Result<ServerConfig, rustls::Error>,
+    ) -> Result<Self, rustls::Error> {
+        let configs = providers(policy).map(|provider| {
+            let builder = ServerConfig::builder_with_provider(provider.into());
+            configure(builder.with_safe_default_protocol_versions()?).map(Arc::new)
+        });
+        Ok(Self { ranks: configs.collect::<Result<_, _>>()? })
+    }
+
+    /// The configuration to answer this client with, for [`rustls::server::Acceptor`]. If the policy
+    /// allows none of the client's groups, the configuration refuses it with the proper alert.
+    pub fn config_for(&self, hello: &ClientHello<'_>) -> Arc<ServerConfig> {
+        let fits = |config: &&Arc<ServerConfig>| {
+            let provider = config.crypto_provider();
+            // A TLS 1.2 client may list a group that it cannot use. Its cipher suites tell.
+            let mut suites = provider.cipher_suites.iter();
+            has_a_group_for(provider, hello)
+                && suites.any(|suite| hello.cipher_suites().contains(&suite.suite()))
+        };
+        let last = &self.ranks[self.ranks.len() - 1];
+        self.ranks.iter().find(fits).unwrap_or(last).clone()
+    }
+
+    /// Makes the server's side of a handshake. It sets no time limit, so wrap it in one.
+    #[cfg(feature = "tokio")]
+    pub async fn accept<S>(&self, socket: S) -> std::io::Result<tokio_rustls::server::TlsStream<S>>
+    where
+        S: tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin,
+    {
+        let start = tokio_rustls::LazyConfigAcceptor::new(Default::default(), socket).await?;
+        let config = self.config_for(&start.client_hello());
+        start.into_stream(config).await
+    }
+}
+
+/// One provider for each run of groups that rustls ranks alike, then one with the classical groups.
+fn providers(policy: &Policy) -> impl Iterator<Item = CryptoProvider> {
+    let is_ours = |group: &PostQuantumGroup| matches!(group, PostQuantumGroup::Ours(_));
+    let runs = policy.post_quantum().chunk_by(move |one, next| is_ours(one) == is_ours(next));
+    runs.map(|run| provider_for(&Policy::new(run.iter().copied().map(Selection::One))))
+        .chain(policy.allows_classical().then(|| provider_for(policy)))
+}
