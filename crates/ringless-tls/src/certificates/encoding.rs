@@ -1,7 +1,7 @@
 //! Finds the certificates and keys in a file of PEM or DER.
 
 use base64ct::{Base64, Encoding};
-use x509_cert::der::{AnyRef, Decode, Reader, SliceReader};
+use x509_cert::der::{AnyRef, Decode, Reader, SliceReader, Tag, Tagged};
 use zeroize::Zeroizing;
 
 use super::error::FileError;
@@ -32,8 +32,11 @@ pub(super) fn certificates(file: &[u8]) -> Result<Vec<Entry>, FileError> {
 }
 
 fn joined_der(mut file: &[u8]) -> Result<Vec<Entry>, FileError> {
+    const CERTIFICATE: [Tag; 3] = [Tag::Sequence, Tag::Sequence, Tag::BitString];
     let mut entries = Vec::new();
-    while let Some((der, rest)) = split_value(file).filter(|(der, _)| is_signed_object(der)) {
+    while let Some((der, rest)) =
+        split_value(file).filter(|(der, _)| has_outline(der, &CERTIFICATE))
+    {
         entries.push(Entry { der: der.to_vec(), trust_settings: Vec::new() });
         file = rest;
     }
@@ -44,11 +47,11 @@ fn joined_der(mut file: &[u8]) -> Result<Vec<Entry>, FileError> {
     }
 }
 
-/// Tells a certificate from a key, or from PKCS #7 or #12, by its outline alone.
-fn is_signed_object(der: &[u8]) -> bool {
-    use x509_cert::der::{Tag, Tagged};
-    let outline = [Tag::Sequence, Tag::Sequence, Tag::BitString];
-    Vec::<AnyRef<'_>>::from_der(der).is_ok_and(|parts| parts.iter().map(Tagged::tag).eq(outline))
+/// Whether this is a sequence of values with these tags, which is enough to tell a certificate, a
+/// plain key and an encrypted key from each other, and from PKCS #7 and #12.
+pub(super) fn has_outline(der: &[u8], tags: &[Tag]) -> bool {
+    let parts = Vec::<AnyRef<'_>>::from_der(der);
+    parts.is_ok_and(|parts| parts.iter().map(Tagged::tag).eq(tags.iter().copied()))
 }
 
 /// The first DER value, and what follows it.

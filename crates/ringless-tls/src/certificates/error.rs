@@ -33,7 +33,7 @@ pub enum FileError {
     NeedsPassphrase,
     /// The key is encrypted, and did not open.
     #[error("its key cannot be opened: {0}")]
-    Locked(String),
+    Locked(ringless::Error),
     /// The key is encrypted in the form that came before PKCS #8.
     #[error(
         "its key is encrypted in OpenSSL's old form; `openssl pkcs8 -topk8 -in OLD -out NEW` \

@@ -1,14 +1,16 @@
 //! Our own certificate and its key.
 
-use pkcs8::{EncryptedPrivateKeyInfoRef, SecretDocument};
+use ringless::SecretBytes;
+use ringless::keyfile::{self, KeyFileError};
 use rustls::crypto::aws_lc_rs::sign::any_supported_type;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::sign::CertifiedKey;
-use x509_cert::der::{Decode, Encode};
+use x509_cert::der::{Encode, Tag};
 
 use super::encoding;
 use super::error::FileError;
-use super::parsed::Parsed;
+use super::fault::Fault;
+use super::parsed::{Parsed, Side};
 
 /// Every certificate in a file of PEM or DER, in order.
 ///
@@ -39,7 +41,7 @@ pub fn read_identity(
     let mut chain = read_chain(chain_file)?;
     let stored = encoding::private_key(key_file)?;
     let opened = decrypt(&stored, passphrase)?;
-    let der = opened.as_ref().map_or(&stored[..], SecretDocument::as_bytes);
+    let der = opened.as_ref().map_or(&stored[..], SecretBytes::as_bytes);
     let der = PrivateKeyDer::try_from(der).map_err(|_| FileError::UnusableKey)?;
     let key = any_supported_type(&der).map_err(|_| FileError::UnusableKey)?;
 
@@ -54,9 +56,23 @@ pub fn read_identity(
     Ok(CertifiedKey::new(chain, key.clone()))
 }
 
+/// Checks that our own certificate is in date, strong enough, and meant for this side.
+///
+/// # Errors
+///
+/// A peer would refuse it, whomever it trusts.
+pub fn check_own(identity: &CertifiedKey, side: Side) -> Result<(), Fault> {
+    let der = identity.cert.first().map_or(&[][..], |der| der);
+    Parsed::new(der)?.check_as_leaf(side, UnixTime::now())
+}
+
 /// `None` if the key is not encrypted.
-fn decrypt(stored: &[u8], passphrase: Option<&[u8]>) -> Result<Option<SecretDocument>, FileError> {
-    let Ok(encrypted) = EncryptedPrivateKeyInfoRef::from_der(stored) else { return Ok(None) };
-    let opened = encrypted.decrypt(passphrase.ok_or(FileError::NeedsPassphrase)?);
-    opened.map(Some).map_err(|_| FileError::Locked("the passphrase is wrong".into()))
+fn decrypt(stored: &[u8], passphrase: Option<&[u8]>) -> Result<Option<SecretBytes>, FileError> {
+    if !encoding::has_outline(stored, &[Tag::Sequence, Tag::OctetString]) {
+        return Ok(None);
+    }
+    keyfile::decrypt(stored, passphrase).map(Some).map_err(|error| match error {
+        ringless::Error::KeyFile(KeyFileError::Encrypted) => FileError::NeedsPassphrase,
+        other => FileError::Locked(other),
+    })
 }

@@ -17,6 +17,7 @@ mod trusted;
 
 pub use error::FileError;
 pub use fault::Fault;
-pub use identity::{read_chain, read_identity};
+pub use identity::{check_own, read_chain, read_identity};
 pub use leaf::{has_name, names};
+pub use parsed::Side;
 pub use trust::Trust;

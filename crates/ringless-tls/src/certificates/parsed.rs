@@ -15,8 +15,10 @@ const MIN_RSA_BITS: usize = 2048;
 
 /// The side of a connection that a certificate is for.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Side {
+pub enum Side {
+    /// The one that accepts.
     Server,
+    /// The one that connects.
     Client,
 }
 
