@@ -5,8 +5,7 @@ use std::hash::{Hash, Hasher};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use ringless::{Algorithm as Kem, Curve};
-use ringless::{Backend, Security};
+use ringless::{Backend, Curve, Security};
 
 use crate::error::raise;
 
@@ -14,8 +13,8 @@ use crate::error::raise;
 ///
 /// The name is ALGORITHM, ALGORITHM+CURVE or that of a TLS group, whatever the case and hyphens.
 #[pyclass(module = "ringless", frozen, eq, hash)]
-#[derive(Default, PartialEq)]
-pub(crate) struct Algorithm(pub(crate) Kem);
+#[derive(PartialEq)]
+pub(crate) struct Algorithm(pub(crate) ringless::Algorithm);
 
 #[pymethods]
 impl Algorithm {
@@ -26,8 +25,8 @@ impl Algorithm {
 
     /// Such as "FrodoKEM-976-AES" or "FrodoKEM-976-AES+P-384".
     #[getter]
-    fn name(&self) -> String {
-        self.0.to_string()
+    fn name(&self) -> &'static str {
+        self.0.name()
     }
 
     /// A hybrid's curve, such as "P-384", or None.
@@ -90,11 +89,11 @@ impl Algorithm {
         self.security().failure_log2
     }
 
-    fn __getnewargs__(&self) -> (String,) {
+    fn __getnewargs__(&self) -> (&'static str,) {
         (self.name(),)
     }
 
-    fn __str__(&self) -> String {
+    fn __str__(&self) -> &'static str {
         self.name()
     }
 
@@ -111,7 +110,7 @@ impl Algorithm {
 
 impl Hash for Algorithm {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.0.name(), self.curve()).hash(state);
+        self.name().hash(state);
     }
 }
 
@@ -123,7 +122,7 @@ impl FromPyObject<'_, '_> for Algorithm {
         if let Ok(algorithm) = object.cast::<Self>() {
             Ok(Self(algorithm.get().0))
         } else if let Ok(name) = object.cast::<PyString>() {
-            Kem::from_name(&name.to_string_lossy()).map(Self).map_err(raise)
+            ringless::Algorithm::from_name(&name.to_string_lossy()).map(Self).map_err(raise)
         } else {
             let given = object.get_type().name()?;
             Err(PyTypeError::new_err(format!("an algorithm is a str or an Algorithm, not {given}")))
@@ -134,7 +133,7 @@ impl FromPyObject<'_, '_> for Algorithm {
 /// Lists the algorithms, and the hybrids that TLS has.
 #[pyfunction]
 pub(crate) fn algorithms() -> Vec<Algorithm> {
-    Kem::listed().map(Algorithm).collect()
+    ringless::Algorithm::listed().map(Algorithm).collect()
 }
 
 /// Names the instruction set in use, such as "avx2".

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyMemoryView};
+use pyo3::types::{PyBytes, PyMemoryView, PyString};
 use ringless::{SecretBytes, keyfile};
 
 use crate::error::WrongLengthError;
@@ -45,5 +45,28 @@ impl Deref for BytesLike<'_> {
             Self::Immutable(bytes) => bytes,
             Self::Copied(copy) => copy.as_bytes(),
         }
+    }
+}
+
+/// A password: bytes, or a `str`, which stands for its UTF-8 as it does in a passphrase file.
+pub(crate) struct Password<'a>(BytesLike<'a>);
+
+impl<'a> FromPyObject<'a, '_> for Password<'a> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'a, '_, PyAny>) -> PyResult<Self> {
+        if object.is_instance_of::<PyString>() {
+            Ok(Self(BytesLike::Immutable(object.extract::<&str>()?.as_bytes())))
+        } else {
+            object.extract().map(Self)
+        }
+    }
+}
+
+impl Deref for Password<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
     }
 }

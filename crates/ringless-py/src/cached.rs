@@ -7,7 +7,8 @@ use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 
 use crate::algorithm::Algorithm;
-use crate::error::{Error, compute};
+use crate::error::Error;
+use crate::gil::compute;
 use crate::private_key::PrivateKey;
 
 /// Keeps the public parameter of a one-time scheme, not in a hybrid. Threads may share it.

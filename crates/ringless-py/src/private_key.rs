@@ -3,12 +3,12 @@
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use ringless::SecretBytes;
-use ringless::{Error, KeyHandle};
+use ringless::keyfile::Format;
+use ringless::{Error, KeyHandle, SecretBytes};
 
 use crate::algorithm::Algorithm;
-use crate::bytes_like::BytesLike;
-use crate::error::compute;
+use crate::bytes_like::{BytesLike, Password};
+use crate::gil::compute;
 use crate::public_key::PublicKey;
 
 /// A FrodoKEM private key, or the one-time secret of another scheme. Threads may share it.
@@ -17,9 +17,9 @@ pub(crate) struct PrivateKey(pub(crate) KeyHandle);
 
 #[pymethods]
 impl PrivateKey {
-    /// Makes a key from the system's randomness. The default algorithm is FrodoKEM-976-AES.
+    /// Makes a key from the system's randomness. The default is FrodoKEM-976-AES+P-384.
     #[staticmethod]
-    #[pyo3(signature = (algorithm = Algorithm::default()))]
+    #[pyo3(signature = (algorithm = Algorithm(ringless::Algorithm::RECOMMENDED)))]
     fn generate(py: Python<'_>, algorithm: Algorithm) -> PyResult<Self> {
         compute(py, || KeyHandle::generate(algorithm.0)).map(Self)
     }
@@ -48,7 +48,7 @@ impl PrivateKey {
 
     /// Returns its public key.
     fn public_key(&self) -> PublicKey {
-        PublicKey(self.0.public_key().clone())
+        self.0.public_key().clone().into()
     }
 
     /// Recovers a shared secret. An altered ciphertext gives a different secret, not an error.
@@ -69,14 +69,24 @@ impl PrivateKey {
         reveal(py, || Ok(self.0.private_key()?.to_bytes()))
     }
 
-    /// Returns unencrypted PKCS#8, as DER.
-    fn private_bytes_der(&self, py: Python<'_>) -> PyResult<Py<PyBytes>> {
-        reveal(py, || Ok(self.0.private_key()?.to_der()))
+    /// Returns PKCS#8 as DER, encrypted if there is a password.
+    #[pyo3(signature = (*, password = None))]
+    fn private_bytes_der(
+        &self,
+        py: Python<'_>,
+        password: Option<Password<'_>>,
+    ) -> PyResult<Py<PyBytes>> {
+        reveal(py, || self.0.private_key()?.encode(Format::Der, password.as_deref()))
     }
 
-    /// Returns unencrypted PKCS#8, as PEM.
-    fn private_bytes_pem(&self, py: Python<'_>) -> PyResult<Py<PyBytes>> {
-        reveal(py, || Ok(self.0.private_key()?.to_pem()))
+    /// Returns PKCS#8 as PEM, encrypted if there is a password.
+    #[pyo3(signature = (*, password = None))]
+    fn private_bytes_pem(
+        &self,
+        py: Python<'_>,
+        password: Option<Password<'_>>,
+    ) -> PyResult<Py<PyBytes>> {
+        reveal(py, || self.0.private_key()?.encode(Format::Pem, password.as_deref()))
     }
 
     // A copy is the key itself, so that a one-time secret stays one.
@@ -108,9 +118,16 @@ impl PrivateKey {
 }
 
 /// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key.
+///
+/// An encrypted file needs its password, and raises PasswordError without the right one.
 #[pyfunction]
-pub(crate) fn load_private_key(py: Python<'_>, data: BytesLike<'_>) -> PyResult<PrivateKey> {
-    PrivateKey::make(py, || ringless::PrivateKey::from_key_file(&data))
+#[pyo3(signature = (data, password = None))]
+pub(crate) fn load_private_key(
+    py: Python<'_>,
+    data: BytesLike<'_>,
+    password: Option<Password<'_>>,
+) -> PyResult<PrivateKey> {
+    PrivateKey::make(py, || ringless::PrivateKey::decode(&data, None, password.as_deref()))
 }
 
 /// Computes a secret, and copies it to where nothing can wipe it.

@@ -4,15 +4,20 @@ use std::hash::{Hash, Hasher};
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use ringless::keyfile::{Certificate, Format};
 
 use crate::algorithm::Algorithm;
 use crate::bytes_like::BytesLike;
-use crate::error::{compute, raise};
+use crate::error::raise;
+use crate::gil::compute;
 
 /// A public key: the first message of an exchange.
 #[pyclass(module = "ringless", frozen, eq, hash)]
-#[derive(PartialEq)]
-pub(crate) struct PublicKey(pub(crate) ringless::PublicKey);
+pub(crate) struct PublicKey {
+    pub(crate) key: ringless::PublicKey,
+    /// The one that it was read from. An encrypted file names it, for `openssl cms` to find.
+    pub(crate) certificate: Option<Certificate>,
+}
 
 #[pymethods]
 impl PublicKey {
@@ -20,40 +25,45 @@ impl PublicKey {
     #[staticmethod]
     fn from_public_bytes(algorithm: Algorithm, data: BytesLike<'_>) -> PyResult<Self> {
         // Little more than a copy, which costs less than giving up the GIL.
-        ringless::PublicKey::from_bytes(algorithm.0, &data).map(Self).map_err(raise)
+        ringless::PublicKey::from_bytes(algorithm.0, &data).map(Self::from).map_err(raise)
     }
 
     /// The algorithm that it belongs to.
     #[getter]
     fn algorithm(&self) -> Algorithm {
-        Algorithm(self.0.algorithm())
+        Algorithm(self.key.algorithm())
     }
 
     /// Returns a new shared secret, and the ciphertext that gives it to the key's owner.
     fn encapsulate<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>, Vec<u8>)> {
-        let (secret, ciphertext) = compute(py, || self.0.encapsulate())?;
+        let (secret, ciphertext) = compute(py, || self.key.encapsulate())?;
         Ok((PyBytes::new(py, secret.as_bytes()), ciphertext))
     }
 
     /// Returns the same FrodoKEM key, keeping its matrix, 0.8 to 3.6 MB, for faster repeated use.
     fn prepare(&self, py: Python<'_>) -> PyResult<Self> {
-        compute(py, || self.0.prepare()).map(Self)
+        let key = compute(py, || self.key.prepare())?;
+        Ok(Self { key, certificate: self.certificate.clone() })
     }
 
     /// Returns the raw key, which does not name its algorithm.
     fn public_bytes_raw(&self) -> &[u8] {
-        self.0.as_bytes()
+        self.key.as_bytes()
     }
 
     /// Returns a SubjectPublicKeyInfo, as DER.
     fn public_bytes_der(&self) -> PyResult<Vec<u8>> {
-        self.0.to_der().map_err(raise)
+        self.key.encode(Format::Der).map_err(raise)
     }
 
     /// Returns a SubjectPublicKeyInfo, as PEM.
     fn public_bytes_pem(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        let key = &self.0;
-        compute(py, || key.to_pem()).map(String::into_bytes)
+        compute(py, || self.key.encode(Format::Pem))
+    }
+
+    /// Returns the SHA-256 of the key's DER, in hex, as `ringless inspect` shows it.
+    fn fingerprint(&self, py: Python<'_>) -> PyResult<String> {
+        compute(py, || self.key.fingerprint()).map(hex::encode)
     }
 
     fn __copy__(this: Py<Self>) -> Py<Self> {
@@ -66,18 +76,34 @@ impl PublicKey {
     }
 
     fn __repr__(&self) -> String {
-        format!("<ringless.PublicKey {}>", self.0.algorithm())
+        format!("<ringless.PublicKey {}>", self.key.algorithm())
+    }
+}
+
+impl From<ringless::PublicKey> for PublicKey {
+    fn from(key: ringless::PublicKey) -> Self {
+        Self { key, certificate: None }
+    }
+}
+
+impl PartialEq for PublicKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
     }
 }
 
 impl Hash for PublicKey {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.as_bytes().hash(state);
+        self.key.as_bytes().hash(state);
     }
 }
 
-/// Reads the contents of a SubjectPublicKeyInfo file, PEM or DER.
+/// Reads the contents of a public key file or a certificate, PEM or DER.
+///
+/// A certificate only carries the key: its signature and dates are not checked.
 #[pyfunction]
 pub(crate) fn load_public_key(py: Python<'_>, data: BytesLike<'_>) -> PyResult<PublicKey> {
-    compute(py, || ringless::PublicKey::from_key_file(&data)).map(PublicKey)
+    let (key, certificate) =
+        compute(py, || ringless::PublicKey::decode_with_certificate(&data, None))?;
+    Ok(PublicKey { key, certificate })
 }

@@ -24,7 +24,6 @@ from ringless import Algorithm, CachedParameter, PrivateKey, PublicKey
 ALL = ringless.algorithms()
 ONE_TIME = [algorithm for algorithm in ALL if algorithm.is_one_time]
 REUSABLE = [algorithm for algorithm in ALL if not algorithm.is_one_time]
-WITH_FILES = [algorithm for algorithm in REUSABLE if not algorithm.curve]
 HOUR = timedelta(hours=1)
 
 
@@ -40,16 +39,18 @@ def assert_opens(key, public):
 
 def test_package():
     assert ringless.__version__ == importlib.metadata.version("ringless")
-    assert doctest.testmod(ringless) == (0, 4)
+    assert doctest.testmod(ringless) == (0, 5)
+    assert all(hasattr(ringless, name) for name in ringless.__all__)
 
 
 def test_properties():
-    default = PrivateKey.generate().algorithm
-    assert default == Algorithm("frodo976aes") == Algorithm("frodokem976aes") != ALL[0]
-    assert (default.name, default.curve, default.is_one_time) == ("FrodoKEM-976-AES", None, False)
-    assert (default.public_key_len, default.ciphertext_len) == (15632, 15792)
-    assert (default.private_key_len, default.seed_len, default.shared_secret_len) == (31296, 88, 24)
-    assert (default.classical_bits, default.quantum_bits) == (210, 191)
+    assert PrivateKey.generate().algorithm.name == "FrodoKEM-976-AES+P-384"
+    plain = Algorithm("frodo976aes")
+    assert plain == Algorithm("frodokem976aes") != ALL[0]
+    assert (plain.name, plain.curve, plain.is_one_time) == ("FrodoKEM-976-AES", None, False)
+    assert (plain.public_key_len, plain.ciphertext_len) == (15632, 15792)
+    assert (plain.private_key_len, plain.seed_len, plain.shared_secret_len) == (31296, 88, 24)
+    assert (plain.classical_bits, plain.quantum_bits) == (210, 191)
     hybrid = Algorithm("p256_bcns")
     assert (hybrid.curve, hybrid.seed_len, hybrid.failure_log2) == ("P-256", None, -math.inf)
     assert eval(repr(hybrid)) == pickle.loads(pickle.dumps(hybrid)) == hybrid
@@ -84,18 +85,39 @@ def test_seeds_raw_keys_and_prepared_keys(algorithm):
     assert_opens(key.prepare(), key.public_key())
 
 
-@each(WITH_FILES)
+@each(REUSABLE)
 def test_key_files(algorithm):
     key = PrivateKey.generate(algorithm)
     public = key.public_key()
     assert key.private_bytes_pem().startswith(b"-----BEGIN PRIVATE KEY-----\n")
-    assert key.private_bytes_der().endswith(key.private_bytes_raw())
     assert public.public_bytes_pem().startswith(b"-----BEGIN PUBLIC KEY-----\n")
-    assert public.public_bytes_der().endswith(public.public_bytes_raw())
+    assert public.fingerprint() == hashlib.sha256(public.public_bytes_der()).hexdigest()
     for file in (key.private_bytes_der(), key.private_bytes_pem().replace(b"\n", b"\r\n")):
         assert_opens(ringless.load_private_key(file), public)
     for file in (public.public_bytes_der(), public.public_bytes_pem()):
         assert ringless.load_public_key(file) == public
+
+
+@pytest.mark.parametrize("write", [PrivateKey.private_bytes_pem, PrivateKey.private_bytes_der])
+def test_passwords(write):
+    key = PrivateKey.generate()
+    file = write(key, password="correct horse")
+    opened = ringless.load_private_key(file, password=bytearray(b"correct horse"))
+    assert_opens(opened, key.public_key())
+    for call, message in [
+        (lambda: ringless.load_private_key(file), "needs its passphrase"),
+        (lambda: ringless.load_private_key(file, "battery staple"), "wrong"),
+        (lambda: write(key, password=""), "empty"),
+    ]:
+        with pytest.raises(ringless.PasswordError, match=message):
+            call()
+
+
+def test_the_command_shows_the_same_fingerprint(tmp_path):
+    public = PrivateKey.generate().public_key()
+    (tmp_path / "pub").write_bytes(public.public_bytes_pem())
+    shown = subprocess.check_output(["ringless", "inspect", tmp_path / "pub"], text=True)
+    assert public.fingerprint() in shown
 
 
 def test_altered_ciphertext_gives_the_rejection_secret():
@@ -245,7 +267,7 @@ def test_other_types_are_type_errors(wrong):
     [
         (lambda _: PrivateKey(), TypeError, "cannot create"),
         (lambda _: PrivateKey.generate(b"NewHope"), TypeError, "not bytes"),
-        (lambda _: Algorithm("NewHop"), ringless.UnknownAlgorithmError, "did you mean NewHope"),
+        (lambda _: Algorithm("FrodoKEM-976"), ringless.UnknownAlgorithmError, "FrodoKEM-976-"),
         (lambda _: Algorithm("\0\ud800"), ringless.UnknownAlgorithmError, "unknown"),
         (lambda _: Algorithm("Frodo-Challenge"), ringless.UnknownAlgorithmError, "insecure-"),
         (lambda key: key.decapsulate(bytes(9720)), ringless.WrongLengthError, "eFrodoKEM-640-AES"),
@@ -267,9 +289,9 @@ def test_other_types_are_type_errors(wrong):
             "not a valid point",
         ),
         (
-            lambda _: PrivateKey.generate("p256_frodo640aes").private_bytes_pem(),
-            ringless.UnsupportedError,
-            "store its raw bytes",
+            lambda key: ringless.load_private_key(key.private_bytes_raw()),
+            ringless.InvalidKeyError,
+            "needs its algorithm named",
         ),
     ],
 )

@@ -1,0 +1,76 @@
+"""An `ssl.SSLContext` that is held to the TLS policy."""
+
+import os
+import ssl
+from collections.abc import Iterable
+from typing import NoReturn
+
+from . import _libssl, _native, _proof
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+class PolicyContext(ssl.SSLContext):
+    """An `ssl.SSLContext` that refuses the changes that would undo its policy."""
+
+    def set_ecdh_curve(self, name: str, /) -> NoReturn:
+        raise _native.Error("this context's groups are fixed: pass groups= to create_ssl_context")
+
+    if hasattr(ssl.SSLContext, "set_groups"):  # From Python 3.15.
+        set_groups = set_ecdh_curve
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "minimum_version" and isinstance(value, int):
+            is_older = value < self.minimum_version and value != ssl.TLSVersion.MAXIMUM_SUPPORTED
+            if is_older:
+                raise _native.Error(
+                    "this context's minimum_version cannot be lowered. TLS 1.2 is not "
+                    "quantum-secure: to allow it, pass allow_classical=True to create_ssl_context"
+                )
+        super().__setattr__(name, value)
+
+
+def create_ssl_context(
+    purpose: ssl.Purpose = ssl.Purpose.SERVER_AUTH,
+    *,
+    groups: str | Iterable[str] | None = None,
+    allow_classical: bool = False,
+    cafile: Path | None = None,
+    capath: Path | None = None,
+    cadata: str | bytes | None = None,
+) -> ssl.SSLContext:
+    """Like `ssl.create_default_context`, but its connections have a post-quantum key exchange.
+
+    The default purpose makes a client's context, and `ssl.Purpose.CLIENT_AUTH` a server's. `groups`
+    names the groups to allow, best first, or the families "frodo" and "iso". The default is the
+    FrodoKEM hybrids, then X25519MLKEM768 where OpenSSL has it. `allow_classical` also admits peers
+    that have none of them, whose connections are not quantum-secure.
+
+    Raises TLSUnavailableError where this Python's OpenSSL cannot do it.
+    """
+    names = group_names(groups)
+    has_ml_kem = ssl.OPENSSL_VERSION_INFO >= (3, 5)
+    group_list, best_group = _native._openssl_groups(names, allow_classical, has_ml_kem)
+
+    # A context knows only the groups of the providers that were loaded before it was made.
+    _libssl.library()
+    context = ssl.create_default_context(purpose, cafile=cafile, capath=capath, cadata=cadata)
+    _libssl.set_groups(context, group_list)
+    if not allow_classical:
+        context.minimum_version = ssl.TLSVersion.TLSv1_3
+
+    if failure := _proof.failure(context, best_group):
+        raise _libssl.unavailable(f"a handshake over {best_group} failed with {failure}")
+    if not allow_classical and not _proof.failure(context, _native._CLASSICAL_CURVES):
+        raise _libssl.unavailable("a classical handshake succeeded despite the policy")
+    context.__class__ = PolicyContext
+    return context
+
+
+def group_names(groups: str | Iterable[str] | None) -> list[str]:
+    if groups is None:
+        return []
+    names = [groups] if isinstance(groups, str) else list(groups)
+    if not names:
+        raise _native.Error("groups is empty: name at least one, or pass None for the default")
+    return names

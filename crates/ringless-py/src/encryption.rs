@@ -1,0 +1,65 @@
+//! Encrypted files, for `python/ringless/_encryption.py`.
+
+use pyo3::prelude::*;
+use ringless_cms::{Message, Recipient, Unauthenticated};
+
+use crate::error::{DecryptionError, Error, raise_for_file};
+use crate::file_object::FileObject;
+use crate::private_key::PrivateKey;
+use crate::public_key::PublicKey;
+
+#[pyfunction]
+pub(crate) fn _encrypt(
+    py: Python<'_>,
+    source: Py<PyAny>,
+    destination: Py<PyAny>,
+    recipients: Vec<Py<PublicKey>>,
+) -> PyResult<()> {
+    let encrypt = || {
+        let recipients = recipients.iter().map(|key| recipient(key.get()));
+        let recipients: Vec<_> = recipients.collect::<Result<_, _>>()?;
+        ringless_cms::encrypt(&recipients, FileObject(source), FileObject(destination))
+    };
+    py.detach(encrypt).map_err(|refusal| raise_for_file(refusal, Error::new_err))
+}
+
+fn recipient(public: &PublicKey) -> ringless_cms::Result<Recipient> {
+    match &public.certificate {
+        Some(certificate) => Recipient::from_key_file(certificate.as_der()),
+        None => Recipient::new(public.key.clone()),
+    }
+}
+
+/// Describes each way in which one recipient undoes the protection that another's key would give.
+#[pyfunction]
+pub(crate) fn _weaknesses(recipients: Vec<Py<PublicKey>>) -> Vec<String> {
+    let algorithms = recipients.iter().map(|public| Some(public.get().key.algorithm()));
+    ringless_cms::weaknesses(algorithms).iter().map(ToString::to_string).collect()
+}
+
+/// A destination that `is_staging` is thrown away on failure, so it may be written before the check.
+#[pyfunction]
+#[pyo3(signature = (source, destination, keys, *, allow_unauthenticated, is_staging))]
+pub(crate) fn _decrypt(
+    py: Python<'_>,
+    source: Py<PyAny>,
+    destination: Py<PyAny>,
+    keys: Vec<Py<PrivateKey>>,
+    allow_unauthenticated: bool,
+    is_staging: bool,
+) -> PyResult<()> {
+    let unauthenticated = match allow_unauthenticated {
+        true => Unauthenticated::Allow,
+        false => Unauthenticated::Refuse,
+    };
+    let decrypt = || {
+        let keys: Vec<_> =
+            keys.iter().map(|key| key.get().0.private_key()).collect::<Result<_, _>>()?;
+        let file = Message::read(FileObject(source))?.unlock(keys, unauthenticated)?;
+        match is_staging {
+            true => file.write_unverified_to(FileObject(destination)),
+            false => file.write_to(FileObject(destination)),
+        }
+    };
+    py.detach(decrypt).map_err(|refusal| raise_for_file(refusal, DecryptionError::new_err))
+}

@@ -1,0 +1,296 @@
+"""`create_ssl_context`, in the libraries that people use, against OpenSSL's own server and curl."""
+
+import asyncio
+import contextlib
+import os
+import socket
+import ssl
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import aiohttp
+import httpx
+import pytest
+import requests
+import ringless
+
+CLIENT, SERVER = ssl.Purpose.SERVER_AUTH, ssl.Purpose.CLIENT_AUTH
+HAS_ML_KEM = ssl.OPENSSL_VERSION_INFO >= (3, 5)
+
+# Each allows one kind of key exchange. The last needs no group, so a list of groups cannot stop it.
+CLASSICAL_SERVERS = {
+    "curves": ["-tls1_3", "-groups", "X25519:P-256:P-384"],
+    "TLS 1.2": ["-tls1_2"],
+    "TLS 1.2 with RSA": ["-tls1_2", "-cipher", "AES128-GCM-SHA256"],
+}
+
+
+def only(group):
+    return ["ringless", "exec", "--group", group, "--"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def site(tmp_path_factory):
+    """The current folder has a certificate for localhost, and no proxy is in the way."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("site"))
+        patch.setenv("no_proxy", "*")
+        for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+            patch.delenv(name, raising=False)
+        request = "req -x509 -newkey rsa:2048 -noenc -keyout key.pem -out cert.pem -subj /CN=test"
+        names = ["-addext", "subjectAltName=DNS:localhost"]
+        subprocess.run(["openssl", *request.split(), *names], check=True, capture_output=True)
+        yield
+
+
+@contextlib.contextmanager
+def openssl_server(options=(), launcher=()):
+    serve = "openssl s_server -www -accept 127.0.0.1:0 -cert cert.pem -key key.pem"
+    command = [*launcher, *serve.split(), *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            address = next(line for line in server.stdout if line.startswith(b"ACCEPT"))
+            yield f"https://localhost:{int(address.rpartition(b':')[2])}/"
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="module")
+def frodo_url():
+    with openssl_server(launcher=only("p384_frodo976aes")) as url:
+        yield url
+
+
+@pytest.fixture(scope="module", params=CLASSICAL_SERVERS)
+def classical_url(request):
+    with openssl_server(CLASSICAL_SERVERS[request.param]) as url:
+        yield url
+
+
+def with_requests(url, context):
+    class Adapter(requests.adapters.HTTPAdapter):
+        def init_poolmanager(self, *args, **kwargs):
+            super().init_poolmanager(*args, ssl_context=context, **kwargs)
+
+    with requests.Session() as session:
+        session.mount("https://", Adapter())
+        return session.get(url, verify="cert.pem", timeout=60).status_code
+
+
+def with_httpx(url, context):
+    return httpx.get(url, verify=context, timeout=60).status_code
+
+
+def with_aiohttp(url, context):
+    async def get():
+        async with aiohttp.ClientSession() as session, session.get(url, ssl=context) as response:
+            return response.status
+
+    return asyncio.run(get())
+
+
+REFUSALS = {
+    with_requests: requests.exceptions.SSLError,
+    with_httpx: httpx.ConnectError,
+    with_aiohttp: aiohttp.ClientConnectorSSLError,
+}
+each_client = pytest.mark.parametrize("get", REFUSALS)
+
+
+@each_client
+def test_client_connects_over_frodokem(get, frodo_url):
+    assert get(frodo_url, ringless.create_ssl_context(cafile="cert.pem")) == 200
+    with pytest.raises(REFUSALS[get], match="HANDSHAKE_FAILURE"):
+        get(frodo_url, ssl.create_default_context(cafile="cert.pem"))
+
+
+@each_client
+def test_client_refuses_a_classical_server(get, classical_url):
+    strict = ringless.create_ssl_context(cafile="cert.pem")
+    lenient = ringless.create_ssl_context(cafile="cert.pem", allow_classical=True)
+    for context in (strict, lenient):
+        context.set_ciphers("DEFAULT")
+    with pytest.raises(REFUSALS[get], match="HANDSHAKE_FAILURE|PROTOCOL_VERSION"):
+        get(classical_url, strict)
+    assert get(classical_url, lenient) == 200
+
+
+def test_client_still_verifies_the_server(frodo_url):
+    with pytest.raises(httpx.ConnectError, match="self.signed"):
+        with_httpx(frodo_url, ringless.create_ssl_context())
+    by_address = frodo_url.replace("localhost", "127.0.0.1")
+    with pytest.raises(httpx.ConnectError, match="mismatch"):
+        with_httpx(by_address, ringless.create_ssl_context(cafile="cert.pem"))
+
+
+@pytest.mark.parametrize(
+    ("groups", "served", "connects"),
+    [
+        (None, "x25519_frodo640aes", True),  # By a retried hello.
+        (None, "x25519_newhope", False),
+        ("iso", "p521_frodo1344shake", True),
+        ("iso", "x25519_frodo640aes", False),
+        (["X25519-NewHope", "iso"], "x25519_newhope", True),
+    ],
+)
+def test_groups_choose_the_policy(groups, served, connects):
+    context = ringless.create_ssl_context(groups=groups, cafile="cert.pem")
+    refusal = pytest.raises(httpx.ConnectError, match="HANDSHAKE_FAILURE")
+    outcome = contextlib.nullcontext() if connects else refusal
+    with openssl_server(launcher=only(served)) as url, outcome:
+        assert with_httpx(url, context) == 200
+
+
+def curl_asyncio_server(context, *options, launcher=()):
+    """curl's exit status and output, and the number of connections that the application saw."""
+    context.load_cert_chain("cert.pem", "key.pem")
+    seen = []
+
+    async def answer(reader, writer):
+        seen.append(await reader.readuntil(b"\r\n\r\n"))
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello")
+        writer.close()
+
+    async def visit():
+        async with await asyncio.start_server(answer, "127.0.0.1", 0, ssl=context) as server:
+            url = f"https://localhost:{server.sockets[0].getsockname()[1]}/"
+            command = [*launcher, "curl", "-sS4", "--cacert", "cert.pem", *options, url]
+            return await asyncio.to_thread(subprocess.run, command, stdout=subprocess.PIPE)
+
+    curl = asyncio.run(visit())
+    return curl.returncode, curl.stdout, len(seen)
+
+
+SERVED, REFUSED = (0, b"hello", 1), (35, b"", 0)
+
+
+@pytest.mark.parametrize("allow_classical", [False, True])
+def test_asyncio_server_serves_curl_over_frodokem(allow_classical):
+    context = ringless.create_ssl_context(SERVER, allow_classical=allow_classical)
+    assert curl_asyncio_server(context, launcher=only("p384_frodo976aes")) == SERVED
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--curves", "X25519:P-256:P-384"],
+        ["--tls-max", "1.2"],
+        ["--tls-max", "1.2", "--ciphers", "AES128-GCM-SHA256"],  # RSA key transport.
+    ],
+    ids=" ".join,
+)
+@pytest.mark.parametrize(("allow_classical", "outcome"), [(False, REFUSED), (True, SERVED)])
+def test_asyncio_server_and_a_classical_client(options, allow_classical, outcome):
+    context = ringless.create_ssl_context(SERVER, allow_classical=allow_classical)
+    context.set_ciphers("DEFAULT")
+    assert curl_asyncio_server(context, *options) == outcome
+
+
+def test_the_proof_leaves_no_certificate_or_callback_behind():
+    server = ringless.create_ssl_context(SERVER)
+    assert server.sni_callback is None
+    client = ringless.create_ssl_context()
+    assert (client.verify_mode, client.check_hostname) == (ssl.CERT_REQUIRED, True)
+    ours, theirs = socket.socketpair()
+    # How OpenSSL says that it has no certificate depends on its version.
+    no_certificate = "NO_SHARED|NO_SUITABLE|UNSUPPORTED_PROTOCOL"
+    with ThreadPoolExecutor() as pool, pytest.raises(ssl.SSLError, match=no_certificate):
+        pool.submit(client.wrap_socket, theirs, server_hostname="localhost")
+        server.wrap_socket(ours, server_side=True)
+
+
+def test_ml_kem_follows_the_policy_and_the_library():
+    if not HAS_ML_KEM:
+        with pytest.raises(ringless.TLSUnavailableError, match="X25519MLKEM768"):
+            ringless.create_ssl_context(groups="X25519MLKEM768")
+        return
+    from ringless._proof import failure
+
+    for purpose in (CLIENT, SERVER):
+        assert not failure(ringless.create_ssl_context(purpose), "X25519MLKEM768")
+        assert failure(ringless.create_ssl_context(purpose, groups="frodo"), "X25519MLKEM768")
+        assert not failure(
+            ringless.create_ssl_context(purpose, groups="X25519MLKEM768"), "X25519MLKEM768"
+        )
+
+
+@pytest.mark.parametrize("purpose", [CLIENT, SERVER])
+def test_the_policy_cannot_be_undone(purpose):
+    context = ringless.create_ssl_context(purpose)
+    assert isinstance(context, ssl.SSLContext)
+    for setter in {"set_ecdh_curve", "set_groups"} & set(dir(ssl.SSLContext)):
+        with pytest.raises(ringless.Error, match="groups are fixed"):
+            getattr(context, setter)("prime256v1")
+    for version in (ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.MINIMUM_SUPPORTED):
+        with pytest.raises(ringless.Error, match="allow_classical"):
+            context.minimum_version = version
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"groups": "X25519"}, ringless.UnknownAlgorithmError, "X25519"),
+        ({"groups": ["iso:X25519"]}, ringless.UnknownAlgorithmError, "iso:X25519"),
+        ({"groups": []}, ringless.Error, "empty"),
+        ({"groups": [3]}, TypeError, "int"),
+        ({"allow_classical": "false"}, TypeError, "bool"),
+        ({"cafile": "absent.pem"}, FileNotFoundError, "No such file"),
+    ],
+)
+def test_bad_arguments(arguments, error, message):
+    with pytest.raises(error, match=message):
+        ringless.create_ssl_context(**arguments)
+
+
+def in_new_process(program, launcher=(), **environment):
+    command = [*launcher, sys.executable, "-c", f"import ssl, ringless\n{program}"]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+UNCHANGED = """
+def hello(context):
+    "All that it offers, which lies between the random session id and the random key share."
+    sent = ssl.MemoryBIO()
+    try:
+        context.wrap_bio(ssl.MemoryBIO(), sent, server_hostname="localhost").do_handshake()
+    except ssl.SSLWantReadError:
+        message = sent.read()
+    return len(message), message[76 : message.index(b"\\0\\x33", message.index(b"\\0\\x2d\\0\\2"))]
+
+earlier = ssl.create_default_context()
+before = hello(earlier)
+assert hello(ringless.create_ssl_context()) != before
+assert hello(earlier) == hello(ssl.create_default_context()) == before
+"""
+
+
+def test_other_contexts_are_unchanged():
+    assert in_new_process(UNCHANGED).stderr == ""
+
+
+def test_it_also_works_under_exec():
+    program = "for purpose in ssl.Purpose: ringless.create_ssl_context(purpose)"
+    assert in_new_process(program, launcher=only("frodo")).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("circumstance", "cause"),
+    [
+        ("ssl.OPENSSL_VERSION_INFO = (1, 1, 1, 23, 15)", "has no providers"),
+        ("ssl.OPENSSL_VERSION = 'AWS-LC 1.50.0'", "has no providers"),
+        ("import _ssl, _ctypes; _ssl.__file__ = _ctypes.__file__", "built into it"),
+        ("ssl.OPENSSL_VERSION_NUMBER += 16", "another OpenSSL"),
+        ("ringless._native.__file__ = '/absent.so'", "would not load the provider"),
+        ("from ringless import _libssl; _libssl.set_groups = lambda *_: 0", "classical handshake"),
+    ],
+)
+def test_an_unfit_interpreter_gets_an_error_and_no_context(circumstance, cause):
+    error = in_new_process(f"{circumstance}\nringless.create_ssl_context()").stderr.splitlines()[-1]
+    assert error.startswith("ringless.TLSUnavailableError") and cause in error
+
+
+def test_a_handshake_that_cannot_work_is_found_at_once():
+    failed = in_new_process("ringless.create_ssl_context()", RINGLESS_BACKEND="abacus")
+    assert "a handshake over p384_frodo976aes failed" in failed.stderr
