@@ -33,10 +33,14 @@ enum Command {
     Handshake(handshake::Args),
     /// List the algorithms and TLS groups
     List(list::Args),
-    /// Make a FrodoKEM key pair
+    /// Make a key pair
     Keygen(keys::KeygenArgs),
-    /// Write the public key of a private key
+    /// Write the public key of a key or certificate, in any format
     Pubkey(keys::PubkeyArgs),
+    /// Write a private key in another format, or with another passphrase
+    Convert(keys::ConvertArgs),
+    /// Say what a key, certificate or encrypted file is
+    Inspect(keys::InspectArgs),
     /// Make a shared secret, and its ciphertext for a public key
     Encaps(keys::EncapsArgs),
     /// Recover the shared secret from a ciphertext
@@ -60,7 +64,15 @@ enum Command {
 
 /// The whole life of a process, which must have no other thread: `exec` sets its environment.
 pub fn main() -> ExitCode {
-    run(Cli::parse())
+    match Cli::try_parse() {
+        Ok(cli) => run(cli),
+        // clap would repeat a wrong argument whole, control characters included.
+        Err(error) if error.use_stderr() => {
+            output::eprint(error);
+            ExitCode::from(2)
+        }
+        Err(help) => help.exit(),
+    }
 }
 
 /// `ringless params`, on any thread.
@@ -74,6 +86,8 @@ fn run(cli: Cli) -> ExitCode {
         Command::List(args) => list::run(args),
         Command::Keygen(args) => keys::keygen(args),
         Command::Pubkey(args) => keys::pubkey(args),
+        Command::Convert(args) => keys::convert(args),
+        Command::Inspect(args) => keys::inspect(args),
         Command::Encaps(args) => keys::encaps(args),
         Command::Decaps(args) => keys::decaps(args),
         Command::Speed(args) => speed::run(args),
@@ -85,7 +99,7 @@ fn run(cli: Cli) -> ExitCode {
         Command::Completions { shell } => completions(shell),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
-    eprintln!("error: {error:#}");
+    output::eprint(format_args!("error: {error:#}"));
     ExitCode::from(if error.is::<output::Usage>() { 2 } else { 1 })
 }
 
