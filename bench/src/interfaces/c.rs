@@ -6,7 +6,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::ptr::null_mut;
 
 use anyhow::{Result, ensure};
-use ringless_tls::Kem;
+use ringless::Algorithm;
 
 use super::{Owned, Pointer, built, dynamic_library};
 use crate::race::{Contender, Kept, unwrap_kept};
@@ -26,7 +26,7 @@ dynamic_library!(Library {
 pub struct C {
     c: &'static Library,
     algorithm: Pointer,
-    kem: Kem,
+    algorithm: Algorithm,
 }
 
 fn check(status: c_int) -> Result<()> {
@@ -35,15 +35,15 @@ fn check(status: c_int) -> Result<()> {
 }
 
 impl C {
-    pub fn new(kem: Kem) -> Result<Self> {
+    pub fn new(algorithm: Algorithm) -> Result<Self> {
         let (c, name, mut algorithm) = (
             Library::load(&built("libringless_c.so")?)?,
-            CString::new(kem.to_string())?,
+            CString::new(algorithm.to_string())?,
             null_mut(),
         );
         // SAFETY: the name ends with a NUL.
         check(unsafe { (c.ringless_algorithm_find)(name.as_ptr(), &mut algorithm) })?;
-        Ok(Self { c, algorithm, kem })
+        Ok(Self { c, algorithm, algorithm })
     }
 }
 
@@ -54,8 +54,10 @@ impl Contender for C {
 
     fn generate(&self) -> Result<(Kept, Vec<u8>)> {
         let c = self.c;
-        let (mut key, mut bytes) =
-            (Owned(null_mut(), c.ringless_private_key_free), vec![0; self.kem.public_key_len()]);
+        let (mut key, mut bytes) = (
+            Owned(null_mut(), c.ringless_private_key_free),
+            vec![0; self.algorithm.public_key_len()],
+        );
         // SAFETY: the objects are live, and the buffer has the length given.
         unsafe {
             check((c.ringless_private_key_generate)(self.algorithm, &mut key.0))?;
@@ -72,8 +74,11 @@ impl Contender for C {
     }
 
     fn encapsulate(&self, bytes: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
-        let (c, mut secret, mut reply) =
-            (self.c, vec![0; self.kem.shared_secret_len()], vec![0; self.kem.ciphertext_len()]);
+        let (c, mut secret, mut reply) = (
+            self.c,
+            vec![0; self.algorithm.shared_secret_len()],
+            vec![0; self.algorithm.ciphertext_len()],
+        );
         let mut key = Owned(null_mut(), c.ringless_public_key_free);
         // SAFETY: the objects are live, and each buffer has the length given.
         unsafe {
@@ -95,7 +100,8 @@ impl Contender for C {
     }
 
     fn decapsulate(&self, kept: Kept, reply: &[u8]) -> Result<Vec<u8>> {
-        let (key, mut secret) = (unwrap_kept::<Owned>(kept), vec![0; self.kem.shared_secret_len()]);
+        let (key, mut secret) =
+            (unwrap_kept::<Owned>(kept), vec![0; self.algorithm.shared_secret_len()]);
         // SAFETY: the key is live, and each buffer has the length given.
         check(unsafe {
             (self.c.ringless_decapsulate)(

@@ -6,7 +6,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::ptr::{null, null_mut};
 
 use anyhow::{Result, ensure};
-use ringless_tls::{Group, Kem};
+use ringless_tls::Group;
 
 use super::{Owned, Pointer, built, dynamic_library};
 use crate::race::{Contender, Kept, unwrap_kept};
@@ -31,7 +31,7 @@ dynamic_library!(Library {
 pub struct Evp {
     c: &'static Library,
     name: CString,
-    kem: Kem,
+    group: Group,
 }
 
 fn check(status: c_int) -> Result<()> {
@@ -47,7 +47,7 @@ impl Evp {
         // SAFETY: the path ends with a NUL.
         let provider = unsafe { (c.OSSL_PROVIDER_load)(null_mut(), module.as_ptr()) };
         ensure!(!provider.is_null(), "the provider did not load");
-        Ok(Self { c, name: CString::new(group.name())?, kem: group.kem() })
+        Ok(Self { c, name: CString::new(group.name())?, group })
     }
 
     /// A key pair, or an empty key, as `init` decides.
@@ -88,7 +88,7 @@ impl Contender for Evp {
 
     fn generate(&self) -> Result<(Kept, Vec<u8>)> {
         let (key, mut share) =
-            (self.key(self.c.EVP_PKEY_keygen_init)?, vec![0; self.kem.public_key_len()]);
+            (self.key(self.c.EVP_PKEY_keygen_init)?, vec![0; self.group.client_share_len()]);
         let get = self.c.EVP_PKEY_get_octet_string_param;
         // SAFETY: the key is live, and the buffer has the length given.
         check(unsafe {
@@ -98,8 +98,11 @@ impl Contender for Evp {
     }
 
     fn encapsulate(&self, share: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
-        let (c, mut secret, mut reply) =
-            (self.c, vec![0; self.kem.shared_secret_len()], vec![0; self.kem.ciphertext_len()]);
+        let (c, mut secret, mut reply) = (
+            self.c,
+            vec![0; self.group.shared_secret_len()],
+            vec![0; self.group.server_share_len()],
+        );
         let key = self.key(c.EVP_PKEY_paramgen_init)?;
         // SAFETY: the objects are live, and each buffer has the length given.
         unsafe {
@@ -117,7 +120,7 @@ impl Contender for Evp {
     }
 
     fn decapsulate(&self, kept: Kept, reply: &[u8]) -> Result<Vec<u8>> {
-        let (key, mut secret) = (unwrap_kept(kept), vec![0; self.kem.shared_secret_len()]);
+        let (key, mut secret) = (unwrap_kept(kept), vec![0; self.group.shared_secret_len()]);
         let context = self.operation(&key, self.c.EVP_PKEY_decapsulate_init)?;
         // SAFETY: the context is live, and each buffer has the length given.
         check(unsafe {

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 pub use c::C;
 pub use evp::Evp;
 pub use python::Python;
-pub use rust::{Hybrid, KeepingMatrix, Ringless, Rustls};
+pub use rust::{InTls, KeepingMatrix, Ringless, Rustls};
 
 /// A file of the main workspace's release build, which `bench/run` puts beside this program.
 pub fn built(name: &str) -> Result<PathBuf> {

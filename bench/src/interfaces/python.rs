@@ -6,16 +6,16 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result};
-use ringless_tls::Kem;
+use ringless::Algorithm;
 
 use crate::race::Runner;
 
 pub struct Python(RefCell<(Child, BufReader<ChildStdout>)>);
 
 impl Python {
-    pub fn new(kem: Kem) -> Result<Self> {
+    pub fn new(algorithm: Algorithm) -> Result<Self> {
         let mut command = Command::new("python3");
-        command.args(["-c", include_str!("contender.py"), &kem.to_string()]);
+        command.args(["-c", include_str!("contender.py"), &algorithm.to_string()]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().context("no pipe")?);
         let python = Self(RefCell::new((child, answers)));

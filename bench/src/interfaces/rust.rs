@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 use ringless::{Algorithm, EphemeralSecret, PrivateKey, PublicKey};
-use ringless_tls::Kem;
 use rustls::crypto::{ActiveKeyExchange, SupportedKxGroup};
 
 use crate::race::{Contender, Kept, unwrap_kept};
 
-/// The two crates have the same calls.
+/// An algorithm's own secret and a TLS group's differ only in the calls that give them.
 macro_rules! contender {
-    ($name:ident($algorithm:ty), $secret:ty, $public:ty) => {
-        pub struct $name(pub $algorithm);
+    ($name:ident, $encapsulate:ident, $decapsulate:ident) => {
+        pub struct $name(pub Algorithm);
 
         impl Contender for $name {
             fn name(&self) -> String {
@@ -18,26 +17,26 @@ macro_rules! contender {
             }
 
             fn generate(&self) -> Result<(Kept, Vec<u8>)> {
-                let secret = <$secret>::generate(self.0)?;
+                let secret = EphemeralSecret::generate(self.0)?;
                 let public_key = secret.public_key().as_bytes().into();
                 Ok((Box::new(secret), public_key))
             }
 
             fn encapsulate(&self, public_key: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
                 let (secret, ciphertext) =
-                    <$public>::from_bytes(self.0, public_key)?.encapsulate()?;
+                    PublicKey::from_bytes(self.0, public_key)?.$encapsulate()?;
                 Ok((secret.as_bytes().into(), ciphertext))
             }
 
             fn decapsulate(&self, kept: Kept, ciphertext: &[u8]) -> Result<Vec<u8>> {
-                Ok(unwrap_kept::<$secret>(kept).decapsulate(ciphertext)?.as_bytes().into())
+                Ok(unwrap_kept::<EphemeralSecret>(kept).$decapsulate(ciphertext)?.as_bytes().into())
             }
         }
     };
 }
 
-contender!(Ringless(Algorithm), EphemeralSecret, PublicKey);
-contender!(Hybrid(Kem), ringless_tls::EphemeralSecret, ringless_tls::PublicKey);
+contender!(Ringless, encapsulate, decapsulate);
+contender!(InTls, encapsulate_joined, decapsulate_joined);
 
 /// Alice keeps A from key generation for decapsulation.
 pub struct KeepingMatrix(pub Algorithm);

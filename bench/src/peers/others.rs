@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::{agreement, kem, rsa};
 use ntru::encparams::EES743EP1;
-use ringless_tls::Curve;
+use ringless::Curve;
 use sidh::sidh as isogeny;
 
 use crate::race::{Contender, Kept, unwrap_kept};

@@ -4,21 +4,22 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ringless::Algorithm;
+use ringless_tls::Group;
 use ringless_tls::rustls::kx_group;
-use ringless_tls::{Group, Kem};
 use serde_json::{Value, json};
 
-use crate::interfaces::{C, Evp, Hybrid, Python, Ringless, Rustls};
+use crate::interfaces::{C, Evp, InTls, Python, Ringless, Rustls};
 use crate::peers::Ecdh;
 use crate::race::{Runner, Warm, check_agreement, median, race, timed};
 
 /// rustls and EVP are set against the group in Rust. C and Python are set against the same pairing
 /// outside TLS, where a hybrid also hashes its messages.
 pub fn all(each: Duration) -> Result<Vec<Value>> {
-    let row = |(&group, kem): (&Group, Kem)| {
-        let (in_tls, rustls, evp) =
-            (Hybrid(group.kem()), Rustls(kx_group(group)), Evp::new(group)?);
-        let (outside, c, python) = (Hybrid(kem), C::new(kem)?, Python::new(kem)?);
+    let row = |&group: &Group| {
+        let algorithm = group.key_algorithm();
+        let (in_tls, rustls, evp) = (InTls(algorithm), Rustls(kx_group(group)), Evp::new(group)?);
+        let (outside, c, python) =
+            (Ringless(algorithm), C::new(algorithm)?, Python::new(algorithm)?);
         check_agreement(&in_tls, &rustls)?;
         check_agreement(&in_tls, &evp)?;
         check_agreement(&outside, &c)?;
@@ -48,7 +49,7 @@ pub fn all(each: Duration) -> Result<Vec<Value>> {
             "python": over(&python, &[&outside])?,
         }))
     };
-    Group::ALL.iter().zip(Kem::all()).map(row).collect()
+    Group::ALL.iter().map(row).collect()
 }
 
 /// The throughput of two threads, over that of one.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ringless::Algorithm;
-use ringless_tls::Curve;
+use ringless::Curve;
 use serde_json::{Value, json};
 
 use super::frodokem_sets;
