@@ -10,7 +10,10 @@ use ringless::{
 };
 
 /// Writes part of its answer, then fails.
-struct Failing;
+#[derive(Default)]
+struct Failing {
+    requests: usize,
+}
 
 impl TryCryptoRng for Failing {}
 
@@ -26,6 +29,8 @@ impl TryRng for Failing {
     }
 
     fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), Self::Error> {
+        self.requests += 1;
+        assert_eq!(self.requests, 1, "a failed generator was asked again");
         out[0] = 1;
         Err(std::fmt::Error)
     }
@@ -33,11 +38,13 @@ impl TryRng for Failing {
 
 #[test]
 fn names_are_forgiving_but_never_guessed() {
-    for &algorithm in Algorithm::ALL {
+    for algorithm in Algorithm::nameable().filter(|it| !it.name().contains("Challenge")) {
+        let curve = algorithm.curve().map(|curve| format!("+{curve}")).unwrap_or_default();
+        assert_eq!(algorithm.name(), format!("{}{curve}", algorithm.lattice()));
         for name in [
             algorithm.name(),
             &algorithm.name().to_uppercase().replace('-', ""),
-            algorithm.group_name().unwrap(),
+            algorithm.group_name().unwrap_or(algorithm.name()),
         ] {
             assert_eq!(name.parse(), Ok(algorithm));
         }
@@ -47,6 +54,13 @@ fn names_are_forgiving_but_never_guessed() {
         error.to_string(),
         r#"unknown algorithm "FrodoKEM-967-AES"; did you mean FrodoKEM-976-AES?"#
     );
+    for name in ["X25519MLKEM768", "x25519_newhop", "bcn", "Frodo-Classic", "p384_frodo976aes+X448"]
+    {
+        let Err(Error::UnknownAlgorithm { nearest, .. }) = Algorithm::from_name(name) else {
+            panic!()
+        };
+        assert!(nearest.is_none_or(|name| name.contains("frodo976")), "{name}: {nearest:?}");
+    }
     assert!(["", "é", &"x".repeat(1 << 20)].iter().all(|name| Algorithm::from_name(name).is_err()));
     assert_eq!(
         Algorithm::from_name("frodo-challenge"),
@@ -98,12 +112,8 @@ fn any_bytes_of_the_right_length_get_an_answer() {
         let public =
             PublicKey::from_bytes(algorithm, &vec![byte; algorithm.public_key_len()]).unwrap();
         assert_eq!(public.encapsulate().unwrap().1.len(), algorithm.ciphertext_len());
-        let secret = EphemeralSecret::generate(algorithm).unwrap().decapsulate(&vec![
-            byte;
-            algorithm
-                .ciphertext_len(
-                )
-        ]);
+        let ciphertext = vec![byte; algorithm.ciphertext_len()];
+        let secret = EphemeralSecret::generate(algorithm).unwrap().decapsulate(&ciphertext);
         assert_eq!(secret.unwrap().as_bytes().len(), algorithm.shared_secret_len());
     }
 }
@@ -111,11 +121,21 @@ fn any_bytes_of_the_right_length_get_an_answer() {
 #[test]
 fn a_failed_generator_yields_nothing() {
     let failed = Some(Error::Randomness(std::fmt::Error.to_string()));
-    assert_eq!(PrivateKey::generate_with_rng(Algorithm::default(), &mut Failing).err(), failed);
-    for &algorithm in Algorithm::ALL {
-        assert_eq!(EphemeralSecret::generate_with_rng(algorithm, &mut Failing).err(), failed);
+    for algorithm in
+        Algorithm::listed().filter(|it| cfg!(feature = "hybrid") || it.curve().is_none())
+    {
+        if !algorithm.is_one_time() {
+            assert_eq!(
+                PrivateKey::generate_with_rng(algorithm, &mut Failing::default()).err(),
+                failed
+            );
+        }
+        assert_eq!(
+            EphemeralSecret::generate_with_rng(algorithm, &mut Failing::default()).err(),
+            failed
+        );
         let alice = EphemeralSecret::generate(algorithm).unwrap();
-        assert_eq!(alice.public_key().encapsulate_with_rng(&mut Failing).err(), failed);
+        assert_eq!(alice.public_key().encapsulate_with_rng(&mut Failing::default()).err(), failed);
     }
 }
 
@@ -247,4 +267,13 @@ fn custom_sets_are_validated_by_name_and_run_at_their_limits() {
         assert_eq!([sent, reply.len(), secret.as_bytes().len()], lengths);
         assert!(secret == bob || set == smallest, "only the smallest is too noisy to agree");
     }
+}
+
+#[test]
+#[cfg(not(feature = "hybrid"))]
+fn without_its_feature_a_hybrid_is_refused_and_never_weakened() {
+    let (hybrid, refusal) = (Algorithm::RECOMMENDED, Some(Error::CurvesUnavailable));
+    assert_eq!(PrivateKey::generate(hybrid).err(), refusal);
+    assert_eq!(EphemeralSecret::generate(hybrid).err(), refusal);
+    assert_eq!(PublicKey::from_bytes(hybrid, &vec![4; hybrid.public_key_len()]).err(), refusal);
 }

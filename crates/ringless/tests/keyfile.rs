@@ -1,7 +1,9 @@
 //! Key files: ours, other libraries', and what people give in their place.
 
-use ringless::keyfile::{self, KeyFileError, Kind};
-use ringless::{Algorithm, Error, PrivateKey, PublicKey};
+use pkcs5::der::Encode;
+use pkcs5::pbes2::{EncryptionScheme, Kdf, Parameters};
+use ringless::keyfile::{self, Contents, Format, KeyFileError, Kind};
+use ringless::{Algorithm, Curve, Error, PrivateKey, PublicKey};
 use sha3::{Digest, Sha3_256};
 
 fn key(algorithm: Algorithm) -> PrivateKey {
@@ -147,6 +149,219 @@ fn anything_else_is_refused_for_what_it_is() {
         PublicKey::from_bytes(Algorithm::BCNS, &[0; 4096]).unwrap().to_pem(),
         Err(Error::OneTimeOnly("BCNS"))
     );
+}
+
+#[test]
+fn every_hybrid_has_files_under_its_identifier_that_hold_its_raw_keys() {
+    let arc = "1.2.840.113556.1.8000.2554.26054.13757.34030.19074.47003.13215572.10618383";
+    let curves = [Curve::P256, Curve::P384, Curve::P521, Curve::X25519, Curve::X448];
+    for (set_arc, set) in (1..=12).zip(Algorithm::ALL) {
+        for (curve_arc, curve) in (1..).zip(curves) {
+            let algorithm = set.with_curve(curve);
+            assert_eq!(
+                keyfile::object_identifiers(algorithm),
+                [format!("{arc}.{curve_arc}.{set_arc}")]
+            );
+            let oid = keyfile::object_identifier(algorithm).unwrap().to_der().unwrap();
+            let (key, identifier) = (key(algorithm), [&[0x30, oid.len() as u8], &oid[..]].concat());
+            let (public, private) = (key.public_key(), element(4, &[key.to_bytes().as_bytes()]));
+            assert!(key.to_der().as_bytes() == element(0x30, &[&[2, 1, 0], &identifier, &private]));
+            let bits = element(3, &[&[0], public.as_bytes()]);
+            assert!(public.to_der().unwrap() == element(0x30, &[&identifier, &bits]));
+
+            for format in [Format::Pem, Format::Der, Format::Raw] {
+                let named = (format == Format::Raw).then_some(algorithm);
+                let read =
+                    PrivateKey::decode(key.encode(format, None).unwrap().as_bytes(), named, None);
+                assert_eq!(read.unwrap().public_key(), public);
+                assert_eq!(
+                    &PublicKey::decode(&public.encode(format).unwrap(), named).unwrap(),
+                    public
+                );
+            }
+        }
+    }
+    let file = key(Algorithm::RECOMMENDED).public_key().to_der().unwrap();
+    assert_eq!(
+        PublicKey::decode(&file, "p384_frodo976shake".parse().ok()).unwrap_err().to_string(),
+        "this is a key of FrodoKEM-976-AES+P-384, not of FrodoKEM-976-SHAKE+P-384"
+    );
+}
+
+#[test]
+fn a_public_key_appended_to_the_private_one_must_be_its_own() {
+    let (key, other) = (key(Algorithm::FRODOKEM_976_AES), key(Algorithm::FRODOKEM_976_SHAKE));
+    let identifier = hex::decode("300a060828818c7102020705").unwrap();
+    let read = |appended: &PrivateKey| {
+        let both = element(4, &[key.to_bytes().as_bytes(), appended.public_key().as_bytes()]);
+        let file = element(0x30, &[&[2, 1, 0], &identifier, &element(4, &[&both])]);
+        PrivateKey::from_key_file(&file).map(|key| key.to_bytes())
+    };
+    assert_eq!(read(&key), Ok(key.to_bytes()));
+    assert_eq!(read(&other), Err(KeyFileError::OtherPublicKey.into()));
+}
+
+fn armoured(label: &str, der: &[u8]) -> String {
+    use base64ct::{Base64, Encoding};
+    let mut buffer = vec![0; Base64::encoded_len(der)];
+    let body = Base64::encode(der, &mut buffer).unwrap();
+    format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n")
+}
+
+const ISSUER: &[u8] = b"\x30\x02\x31\x00";
+
+fn certificate(version: &[u8], public_key: &[u8]) -> Vec<u8> {
+    let (serial, empty): (&[u8], &[u8]) = (&[2, 2, 0, 0x80], &[0x30, 0]);
+    let signed = element(0x30, &[version, serial, empty, ISSUER, empty, empty, public_key]);
+    element(0x30, &[&signed, empty, &[3, 1, 0]])
+}
+
+#[test]
+fn a_certificate_is_a_public_key_with_an_issuer_and_a_serial_number() {
+    let public = key(Algorithm::RECOMMENDED).public_key().clone();
+    for version in [&[][..], &[0xa0, 3, 2, 1, 2]] {
+        let der = certificate(version, &public.to_der().unwrap());
+        for file in [der.clone(), armoured("CERTIFICATE", &der).into()] {
+            let (read, Some(found)) = PublicKey::decode_with_certificate(&file, None).unwrap()
+            else {
+                panic!()
+            };
+            assert_eq!(
+                (&read, found.issuer(), found.serial_number()),
+                (&public, ISSUER, &[2, 2, 0, 0x80][..])
+            );
+            assert!(matches!(Contents::decode(&file, None, None), Ok(Contents::Certificate(..))));
+            assert!(
+                PrivateKey::from_key_file(&file).unwrap_err().to_string().contains("a certificate")
+            );
+        }
+    }
+}
+
+#[test]
+fn among_several_blocks_the_one_key_of_ours_is_found_and_two_are_refused() {
+    let (ours, other) = (key(Algorithm::FRODOKEM_640_AES), key(Algorithm::FRODOKEM_640_SHAKE));
+    let public = |key: &PrivateKey| key.public_key().to_pem().unwrap();
+    let ed25519 = |start| hex::decode(format!("{start}{}", "00".repeat(32))).unwrap();
+    let foreign_public = ed25519("302a300506032b6570032100");
+    let foreign = [
+        armoured("PRIVATE KEY", &ed25519("302e020100300506032b657004220420")),
+        armoured("ENCRYPTED PRIVATE KEY", &ed25519("3028300406022a030420")),
+        armoured("RSA PRIVATE KEY", b"anything"),
+        armoured("PUBLIC KEY", &foreign_public),
+    ]
+    .concat();
+    let file = [&foreign[..], &text(&ours), &public(&ours), &text(&ours), &public(&ours)].concat();
+    assert_eq!(PrivateKey::from_key_file(file.as_bytes()).unwrap().to_bytes(), ours.to_bytes());
+    assert_eq!(&PublicKey::from_key_file(file.as_bytes()).unwrap(), ours.public_key());
+    let only_public = foreign.clone() + &public(&ours);
+    assert!(matches!(
+        Contents::decode(only_public.as_bytes(), None, None),
+        Ok(Contents::Public(_))
+    ));
+
+    let ambiguous = Some(KeyFileError::Ambiguous.into());
+    assert_eq!(
+        PrivateKey::from_key_file((file.clone() + &text(&other)).as_bytes()).err(),
+        ambiguous
+    );
+    assert_eq!(PublicKey::from_key_file((file + &public(&other)).as_bytes()).err(), ambiguous);
+    let error = Contents::decode(foreign.as_bytes(), None, None).unwrap_err();
+    assert_eq!(error, KeyFileError::OtherAlgorithm("RSA".into()).into());
+}
+
+#[test]
+fn a_passphrase_locks_pem_and_der() {
+    let (key, passphrase) = (key(Algorithm::RECOMMENDED), Some(&b"\xffany bytes"[..]));
+    let [pem, der] =
+        [Format::Pem, Format::Der].map(|format| key.encode(format, passphrase).unwrap());
+    let open = |file: &[u8], passphrase| {
+        PrivateKey::decode(file, None, passphrase).map(|key| key.to_bytes())
+    };
+    for file in [pem.as_bytes(), der.as_bytes()] {
+        assert_eq!(open(file, passphrase), Ok(key.to_bytes()));
+        assert_eq!(open(file, None), Err(KeyFileError::Encrypted.into()));
+    }
+    assert_eq!(open(der.as_bytes(), Some(b"")), Err(KeyFileError::WrongPassphrase.into()));
+    assert_eq!(open(&pem.as_bytes().repeat(2), passphrase), Err(KeyFileError::Ambiguous.into()));
+    // The salt and IV are fresh.
+    assert_ne!(key.encode(Format::Der, passphrase).unwrap(), der);
+    for (format, passphrase) in [(Format::Raw, passphrase), (Format::Pem, Some(b""))] {
+        let refusal = key.encode(format, passphrase);
+        assert!(matches!(refusal, Err(Error::KeyFile(KeyFileError::UnusablePassphrase(_)))));
+    }
+}
+
+#[test]
+fn other_encryption_is_read_within_the_limits_and_refused_past_them_unasked() {
+    let key = key(Algorithm::FRODOKEM_640_AES);
+    let pbkdf2 = Parameters::generate_pbkdf2_sha256_aes128cbc(1, b"salt1234", [1; 16]).unwrap();
+    let cheap = pkcs5::scrypt::Params::new(4, 8, 1).unwrap();
+    let scrypt = Parameters::generate_scrypt_aes256cbc(cheap, b"salt1234", [1; 16]).unwrap();
+    let triple_des =
+        Parameters { encryption: EncryptionScheme::DesEde3Cbc { iv: [1; 8] }, ..pbkdf2.clone() };
+    // Encrypts under one set of parameters, and states another.
+    let file = |used: &Parameters, stated: Parameters| {
+        let mut buffer = [key.to_der().as_bytes(), &[0; 16]].concat();
+        let len = buffer.len() - 16;
+        let ciphertext = used.encrypt_in_place("word", &mut buffer, len).unwrap();
+        element(
+            0x30,
+            &[&pkcs5::EncryptionScheme::from(stated).to_der().unwrap(), &element(4, &[ciphertext])],
+        )
+    };
+    for used in [&pbkdf2, &scrypt, &triple_des] {
+        let file = file(used, used.clone());
+        assert_eq!(
+            PrivateKey::decode(&file, None, Some(b"word")).unwrap().to_bytes(),
+            key.to_bytes()
+        );
+        // Some of these give good padding.
+        for wrong in 0..600u16 {
+            let error = keyfile::decrypt(&file, Some(&wrong.to_be_bytes()));
+            assert_eq!(error, Err(KeyFileError::WrongPassphrase.into()));
+        }
+    }
+
+    let (Kdf::Pbkdf2(base), Kdf::Scrypt(memory)) = (&pbkdf2.kdf, &scrypt.kdf) else { panic!() };
+    let iterations =
+        |iteration_count| Kdf::from(pkcs5::pbes2::Pbkdf2Params { iteration_count, ..base.clone() });
+    let cost = |cost_parameter, parallelization| {
+        Kdf::from(pkcs5::pbes2::ScryptParams { cost_parameter, parallelization, ..memory.clone() })
+    };
+    for (kdf, answer) in [
+        (iterations(10_000_000), "needs its passphrase"),
+        (iterations(10_000_001), "too much work"),
+        (iterations(u32::MAX), "too much work"),
+        (cost(1 << 20, 1), "needs its passphrase"),
+        (cost(1 << 20, 2), "too much work"),
+        (cost(1 << 31, u16::MAX), "too much work"),
+        (cost(0, 1), "damaged"),
+    ] {
+        let file = file(&pbkdf2, Parameters { kdf, ..pbkdf2.clone() });
+        let error = PrivateKey::decode(&file, None, None).unwrap_err().to_string();
+        assert!(error.contains(answer), "{error:?} should say {answer:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs RINGLESS_VECTORS"]
+fn keys_and_certificates_from_other_libraries_open_as_pairs() {
+    let (folder, mut pairs) = (std::env::var("RINGLESS_VECTORS").unwrap(), 0);
+    for source in ["cms", "oqs-provider"] {
+        for file in std::fs::read_dir(format!("{folder}/{source}")).unwrap() {
+            let private = file.unwrap().path().into_os_string().into_string().unwrap();
+            let public = private.replace(".key.der", ".cert.der").replace(".key.pem", ".pub.pem");
+            if public != private {
+                let key = PrivateKey::from_key_file(&std::fs::read(&private).unwrap()).unwrap();
+                assert!(private.contains(&format!("{}.key", key.algorithm())));
+                let public = PublicKey::from_key_file(&std::fs::read(public).unwrap()).unwrap();
+                assert_eq!(&public, key.public_key());
+                pairs += 1;
+            }
+        }
+    }
+    assert_eq!(pairs, 5);
 }
 
 #[test]

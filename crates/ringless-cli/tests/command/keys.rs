@@ -1,11 +1,20 @@
+//! `keygen`, `pubkey`, `convert`, `encaps`, `decaps` and `inspect`.
+
 use ringless::{Algorithm, EphemeralSecret};
 
 use crate::Shell;
 
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    let suite = rustls::crypto::aws_lc_rs::cipher_suite::TLS13_AES_128_GCM_SHA256;
+    let hash = suite.tls13().unwrap().common.hash_provider.hash(bytes);
+    hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 #[test]
 fn an_exchange_in_each_format() {
     for (making, naming, hex_len) in [
-        ("", "", 48),
+        ("", "", 64),
+        ("-a FrodoKEM-976-AES", "", 48),
         ("-a efrodokem640shake --format der", "", 32),
         ("-a frodo1344aes --format raw", "-a FrodoKEM-1344-AES", 64),
         ("-a FrodoKEM-976-AES+P-384 --format raw", "-a p384_frodo976aes", 64),
@@ -24,14 +33,18 @@ fn an_exchange_in_each_format() {
 fn streams_seeds_and_the_public_key_of_a_private_one() {
     let shell = Shell::new();
     shell.write("seed", [9; 88]);
-    shell.ok("keygen --seed seed --out key --pub pub");
-    assert_eq!(shell.ok("keygen --seed seed --out -").as_bytes(), shell.read("key"));
+    shell.ok("keygen -a frodo976aes --seed seed --out key --pub pub");
+    assert_eq!(shell.ok("keygen -a frodo976aes --seed seed --out -").as_bytes(), shell.read("key"));
     assert_eq!(shell.piped("pubkey -", &shell.read("key")).stdout, shell.read("pub"));
     let ciphertext = shell.piped("encaps - --out - --secret secret", &shell.read("pub")).stdout;
     assert_eq!(shell.piped("decaps key -", &ciphertext).stdout, shell.read("secret"));
     shell.fails("encaps pub --out -", 2, &["--secret"]);
     shell.fails("encaps pub --out /dev/stdout", 2, &["--secret"]);
-    shell.fails("keygen --seed seed --out new --pub seed --force", 2, &["overwrite the input"]);
+    shell.fails(
+        "keygen -a frodo976aes --seed seed --out new --pub seed --force",
+        2,
+        &["overwrite the input"],
+    );
     shell.write("ct", ciphertext);
     shell.fails("decaps key ct --secret ct --force", 2, &["overwrite the input"]);
     shell.fails("decaps - -", 2, &["standard input"]);
@@ -65,7 +78,6 @@ fn nothing_is_overwritten_or_left_half_done() {
     shell.fails("keygen --out key --pub missing/pub --force", 1, &["no directory"]);
     shell.fails("keygen --out key --pub ./key --force", 2, &["both"]);
     shell.fails("encaps pub --out key", 1, &["--force"]);
-    shell.fails("pubkey key --out key --force", 2, &["overwrite the input"]);
     assert!(["key", "pub"].map(|name| shell.read(name)) == before);
     assert_eq!(shell.path("").read_dir().unwrap().count(), 2);
     shell.ok("keygen --out pub --force");
@@ -85,11 +97,123 @@ fn bad_input_names_the_file_and_the_cause() {
     std::fs::File::create(shell.path("huge")).unwrap().set_len(1 << 36).unwrap();
     shell.fails("decaps key ct", 1, &["ct:", "9720", "9752", "eFrodoKEM-640-AES"]);
     shell.fails("decaps pub ct", 1, &["pub:", "this is a public key"]);
-    shell.fails("decaps raw ct", 1, &["raw:", "algorithm"]);
+    shell.fails("decaps raw ct", 1, &["raw:", "with -a"]);
     shell.fails("decaps raw ct -a frodo640shake", 1, &["AES and SHAKE"]);
     shell.fails("decaps raw ct -a frodo976aes", 1, &["19888", "31296", "FrodoKEM-640-AES"]);
     shell.fails("decaps key ct -a frodo976aes", 1, &["FrodoKEM-640-AES, not of FrodoKEM-976-AES"]);
     shell.fails("decaps key huge", 1, &["huge", "1 MiB"]);
     shell.fails("decaps missing ct", 1, &["cannot read missing"]);
     shell.fails("keygen -a frodo967aes --out new", 2, &["did you mean frodo976aes?"]);
+    shell.fails(
+        "keygen -a X25519MLKEM768 --out new",
+        2,
+        &["recommended one is FrodoKEM-976-AES+P-384"],
+    );
+}
+
+#[test]
+fn the_default_key_is_the_hybrid_and_seeds_and_raw_keys_have_no_default() {
+    let shell = Shell::new();
+    shell.ok("keygen --out key");
+    assert_eq!(shell.json("inspect key")["algorithm"], "FrodoKEM-976-AES+P-384");
+    shell.write("seed", [9; 88]);
+    shell.fails("keygen --seed seed --out new", 2, &["a seed", "-a FrodoKEM-976-AES "]);
+    shell.fails("keygen --format raw --out new", 2, &["a raw key", "-a FrodoKEM-976-AES+P-384"]);
+}
+
+#[test]
+fn a_seed_or_ciphertext_saved_as_text_is_refused_as_such() {
+    let shell = Shell::new();
+    shell.ok("keygen --out key --pub pub");
+    shell.ok("encaps pub --out ct");
+    shell.write("ended", [shell.read("ct"), b"\r\n".into()].concat());
+    shell.fails(
+        "decaps key ended",
+        1,
+        &["ended: the ciphertext has a line end", "15889 raw bytes"],
+    );
+    for (seed, cause) in [("9f".repeat(88) + "\n", "hex"), ("nz+/".repeat(29) + "nw==", "base64")] {
+        shell.write("seed", seed);
+        shell.fails("keygen -a frodo976aes --seed seed --out new", 1, &[cause, "88 raw bytes"]);
+    }
+}
+
+#[test]
+fn a_passphrase_is_set_used_changed_and_removed() {
+    let shell = Shell::new();
+    shell.write("old", " größe 1\n");
+    shell.write("new", "another");
+    shell.ok("keygen --out key --pub pub --passphrase-file old");
+    assert!(shell.read("key").starts_with(b"-----BEGIN ENCRYPTED PRIVATE KEY-----\n"));
+    let secret = shell.ok("encaps pub --out ct");
+    let utf16 = "\u{feff} größe 1\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [" größe 1".into(), "\u{feff} größe 1\r\n\r\n".into(), utf16] {
+        let saved: Vec<u8> = saved;
+        let output = shell.piped("decaps key ct --passphrase-file -", &saved);
+        assert_eq!(output.stdout, secret.as_bytes());
+    }
+    shell.fails("decaps key ct --passphrase-file new", 1, &["key: the passphrase is wrong"]);
+
+    shell.fails("convert key --passphrase-file old --out plain", 2, &["--no-passphrase"]);
+    shell.ok(
+        "convert key --passphrase-file old --new-passphrase-file new --format der --out changed",
+    );
+    assert_eq!(shell.json("inspect changed --passphrase-file new")["encrypted"], true);
+    shell.ok("convert changed --passphrase-file new --no-passphrase --out plain");
+    assert_eq!(shell.ok("decaps plain ct"), secret);
+
+    shell.fails("keygen -a frodo640aes --format raw --out raw --passphrase-file new", 2, &["raw"]);
+    for (text, cause) in [("\n", "no passphrase"), ("one\ntwo\n", "several lines")] {
+        shell.write("unclear", text);
+        shell.fails("keygen --out other --passphrase-file unclear", 1, &[cause]);
+    }
+}
+
+#[test]
+fn inspect_gives_one_fingerprint_for_every_form_of_a_key() {
+    let shell = Shell::new();
+    shell.ok("keygen --out key --pub pub");
+    shell.ok("pubkey pub --format der --out der");
+    shell.ok("pubkey der --format raw --out raw");
+    shell.write("certificate", certificate(&shell.read("der")));
+    for (file, kind) in [
+        ("key", "private key"),
+        ("pub", "public key"),
+        ("raw -a p384_frodo976aes", "public key"),
+        ("certificate", "certificate"),
+    ] {
+        let found = shell.json(&format!("inspect {file}"));
+        assert_eq!(found["kind"], kind);
+        assert_eq!(found["fingerprint"], sha256(&shell.read("der")));
+        assert_eq!(found["key_identifier"], sha256(&shell.read("raw"))[..40]);
+        assert_eq!([&found["classical_bits"], &found["quantum_bits"]], [210, 191]);
+        assert!(shell.ok(&format!("pubkey {file}")).as_bytes() == shell.read("pub"));
+    }
+    let text = shell.ok("inspect certificate");
+    assert!(
+        ["CN=Al", "2049-01-01", "not checked"].iter().all(|fact| text.contains(fact)),
+        "{text}"
+    );
+    assert_eq!(shell.ok("encaps certificate --out ct"), shell.ok("decaps key ct"));
+
+    let could_be = shell.json("inspect ct")["could_be"].as_array().unwrap().clone();
+    let names = Vec::from_iter(could_be.iter().map(|fit| fit["algorithm"].as_str().unwrap()));
+    assert_eq!(names, ["FrodoKEM-976-AES+P-384", "FrodoKEM-976-SHAKE+P-384"]);
+    assert!(shell.ok("inspect raw").contains("a public key of eFrodoKEM-976-SHAKE+P-384"));
+    shell.write("other", [0; 1000]);
+    shell.fails("inspect other", 1, &["not a key", "1000 bytes"]);
+}
+
+/// From and for CN=Al, with an empty Ed25519 signature.
+fn certificate(public_key: &[u8]) -> Vec<u8> {
+    let sequence = |parts: &[&[u8]]| {
+        let body = parts.concat();
+        [&[0x30, 0x82], &(body.len() as u16).to_be_bytes()[..], &body].concat()
+    };
+    let (version_and_serial, ed25519) =
+        (b"\xa0\x03\x02\x01\x02\x02\x01\x07", b"\x30\x05\x06\x03\x2b\x65\x70");
+    let name = b"\x30\x0d\x31\x0b\x30\x09\x06\x03\x55\x04\x03\x0c\x02Al";
+    let dates = b"\x30\x1e\x17\x0d200101000000Z\x17\x0d490101000000Z";
+    let signed = sequence(&[version_and_serial, ed25519, name, dates, name, public_key]);
+    sequence(&[&signed, ed25519, b"\x03\x01\x00"])
 }

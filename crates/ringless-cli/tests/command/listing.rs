@@ -11,6 +11,12 @@ fn list_shows_every_algorithm_and_group() {
             rows.iter().all(|row| text.contains(&format!("\n{} ", row["name"].as_str().unwrap())))
         );
     }
+    let recommended = json["hybrids"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["name"] == "FrodoKEM-976-AES+P-384");
+    assert_eq!(recommended.unwrap()["seed_bytes"], 136);
     assert!(
         text.lines().any(|line| line.starts_with("BCNS")
             && line.contains("86 / 78")

@@ -3,6 +3,8 @@
 mod handshake;
 mod keys;
 mod listing;
+mod nothing_lost;
+mod stored;
 
 use std::io::Write;
 use std::path::PathBuf;
