@@ -5,6 +5,8 @@
 
 #[cfg(feature = "rustls")]
 mod acceptor;
+#[cfg(feature = "rustls")]
+pub mod certificates;
 mod group;
 mod policy;
 #[cfg(feature = "rustls")]
