@@ -8,7 +8,7 @@
 // NULL. A null pointer is an error, except where a function says otherwise.
 //
 // Threads: nothing needs initialising. Any function may be called from any thread, and threads may
-// use one object at once, as long as none of them frees it.
+// use one object at once, as long as none of them frees it. A forked child may call them too.
 
 #ifndef RINGLESS_H
 #define RINGLESS_H
@@ -34,6 +34,9 @@ typedef struct ringless_public_key ringless_public_key;
 // A public parameter of Frodo, NewHope or BCNS that serves many exchanges.
 typedef struct ringless_cached_parameter ringless_cached_parameter;
 
+// The bytes in a fingerprint.
+#define RINGLESS_FINGERPRINT_LEN 32
+
 // The result of a call. A code keeps its number in every release.
 typedef enum {
     // The call succeeded.
@@ -58,9 +61,9 @@ typedef enum {
     RINGLESS_ERROR_ONE_TIME_ONLY = 9,
     // A one-time secret has already opened another ciphertext.
     RINGLESS_ERROR_ALREADY_USED = 10,
-    // The algorithm has no key files, or no parameter to cache.
+    // The algorithm has no parameter to cache.
     RINGLESS_ERROR_UNSUPPORTED = 11,
-    // A format or limit is out of range.
+    // A format, limit or new passphrase cannot be used.
     RINGLESS_ERROR_INVALID_ARGUMENT = 12,
     // The system's random number generator failed.
     RINGLESS_ERROR_RANDOMNESS = 13,
@@ -68,6 +71,8 @@ typedef enum {
     RINGLESS_ERROR_BACKEND = 14,
     // The library has a bug.
     RINGLESS_ERROR_INTERNAL = 15,
+    // A key file is encrypted, and the passphrase is missing or wrong.
+    RINGLESS_ERROR_PASSPHRASE = 16,
 } ringless_status;
 
 // An algorithm, alone or in a hybrid. The library owns these for as long as it is loaded, and may
@@ -100,7 +105,7 @@ typedef struct {
 // One of the RINGLESS_FORMAT constants.
 typedef int ringless_format;
 
-// The key alone, which does not name its algorithm. Hybrids and one-time schemes have no other.
+// The key alone, which does not name its algorithm. One-time schemes have no other.
 #define RINGLESS_FORMAT_RAW 0
 
 // PKCS#8 or SubjectPublicKeyInfo, as DER.
@@ -123,8 +128,13 @@ RINGLESS_MUST_USE
 ringless_status ringless_algorithm_find(const char *name,
                                         const ringless_algorithm **out);
 
-// The default algorithm, FrodoKEM-976-AES.
+// FrodoKEM-976-AES, in every release: a program may have stored raw keys or seeds of it. For a new
+// key file, prefer `ringless_algorithm_recommended`.
 const ringless_algorithm *ringless_algorithm_default(void);
+
+// The algorithm to choose for a new key, FrodoKEM-976-AES+P-384. A later release may recommend
+// another, so store the key as PEM or DER, which name their algorithm.
+const ringless_algorithm *ringless_algorithm_recommended(void);
 
 // Lists the algorithms, and the hybrids that TLS has. Count up from 0 until it returns NULL.
 const ringless_algorithm *ringless_algorithm_at(size_t index);
@@ -172,6 +182,22 @@ ringless_status ringless_private_key_export(const ringless_private_key *key,
                                             size_t capacity,
                                             size_t *len);
 
+// Writes a FrodoKEM private key as PEM or DER, encrypted under a passphrase that is not empty.
+// Otherwise it works as `ringless_public_key_export` does. The call is slow on purpose, to hinder
+// guessing, even when it is only asked for the length.
+//
+// # Safety
+//
+// `passphrase` holds `passphrase_len` bytes, and `buffer` has room for `capacity`.
+RINGLESS_MUST_USE
+ringless_status ringless_private_key_export_encrypted(const ringless_private_key *key,
+                                                      ringless_format format,
+                                                      const char *passphrase,
+                                                      size_t passphrase_len,
+                                                      uint8_t *buffer,
+                                                      size_t capacity,
+                                                      size_t *len);
+
 // The library's version, such as "0.1.0".
 const char *ringless_version(void);
 
@@ -207,7 +233,8 @@ ringless_status ringless_private_key_from_bytes(const ringless_algorithm *algori
                                                 size_t bytes_len,
                                                 ringless_private_key **out);
 
-// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key.
+// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key. An encrypted file gives
+// RINGLESS_ERROR_PASSPHRASE.
 //
 // # Safety
 //
@@ -216,6 +243,19 @@ RINGLESS_MUST_USE
 ringless_status ringless_private_key_from_key_file(const uint8_t *contents,
                                                    size_t contents_len,
                                                    ringless_private_key **out);
+
+// Reads a PKCS#8 file that may be encrypted. The passphrase is exactly the bytes given, so leave
+// out a NUL or line end. A wrong one gives RINGLESS_ERROR_PASSPHRASE.
+//
+// # Safety
+//
+// `contents` holds `contents_len` bytes, and `passphrase` holds `passphrase_len`.
+RINGLESS_MUST_USE
+ringless_status ringless_private_key_from_encrypted_key_file(const uint8_t *contents,
+                                                             size_t contents_len,
+                                                             const char *passphrase,
+                                                             size_t passphrase_len,
+                                                             ringless_private_key **out);
 
 // Makes a copy of a FrodoKEM key that keeps its matrix, 0.8 to 3.6 MB, for faster repeated use.
 RINGLESS_MUST_USE
@@ -255,7 +295,8 @@ ringless_status ringless_public_key_from_bytes(const ringless_algorithm *algorit
                                                size_t bytes_len,
                                                ringless_public_key **out);
 
-// Reads the contents of a SubjectPublicKeyInfo file, PEM or DER.
+// Reads the contents of a SubjectPublicKeyInfo file or an X.509 certificate, PEM or DER. A
+// certificate only carries the key: its signature, names and dates are not checked.
 //
 // # Safety
 //
@@ -272,6 +313,17 @@ ringless_status ringless_public_key_prepare(const ringless_public_key *key,
 
 // The algorithm that a key belongs to. NULL gives NULL.
 const ringless_algorithm *ringless_public_key_algorithm(const ringless_public_key *key);
+
+// Writes a FrodoKEM key's fingerprint, the SHA-256 of its SubjectPublicKeyInfo in DER. The length
+// must be exactly RINGLESS_FINGERPRINT_LEN.
+//
+// # Safety
+//
+// `fingerprint` has room for `fingerprint_len` bytes.
+RINGLESS_MUST_USE
+ringless_status ringless_public_key_fingerprint(const ringless_public_key *key,
+                                                uint8_t *fingerprint,
+                                                size_t fingerprint_len);
 
 // Frees a key, which must not be the public half of a private key. NULL is ignored.
 void ringless_public_key_free(ringless_public_key *key);

@@ -3,9 +3,8 @@
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::LazyLock;
 
-use ringless::Algorithm as Kem;
+use once_cell::race::OnceBox;
 
 use crate::boundary::{give, required};
 use crate::status::{Failure, Status};
@@ -53,63 +52,82 @@ pub unsafe extern "C" fn ringless_algorithm_find(
     give(out, || {
         // SAFETY: it is not null, and the caller vouches for the terminator.
         let name = required((!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }), "name")?;
-        let kem = Kem::from_name(&name.to_string_lossy())?;
-        Ok(Algorithm::of(kem).expect("the table has whatever a name can ask for"))
+        let found = ringless::Algorithm::from_name(&name.to_string_lossy())?;
+        Ok(Algorithm::of(found).expect("the table has whatever a name can ask for"))
     })
 }
 
-/// The default algorithm, FrodoKEM-976-AES.
+/// FrodoKEM-976-AES, in every release: a program may have stored raw keys or seeds of it. For a new
+/// key file, prefer `ringless_algorithm_recommended`.
 #[unsafe(no_mangle)]
 pub extern "C" fn ringless_algorithm_default() -> Option<&'static Algorithm> {
-    Algorithm::of(Kem::default())
+    Algorithm::of(ringless::Algorithm::default())
+}
+
+/// The algorithm to choose for a new key, FrodoKEM-976-AES+P-384. A later release may recommend
+/// another, so store the key as PEM or DER, which name their algorithm.
+#[unsafe(no_mangle)]
+pub extern "C" fn ringless_algorithm_recommended() -> Option<&'static Algorithm> {
+    Algorithm::of(ringless::Algorithm::RECOMMENDED)
 }
 
 /// Lists the algorithms, and the hybrids that TLS has. Count up from 0 until it returns NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn ringless_algorithm_at(index: usize) -> Option<&'static Algorithm> {
-    Algorithm::of(Kem::listed().nth(index)?)
+    Algorithm::of(ringless::Algorithm::listed().nth(index)?)
 }
 
-/// Every algorithm, alone and with every curve.
-static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| Kem::nameable().filter_map(Row::new).collect());
+/// An algorithm as C sees it, beside the core's.
+struct Row {
+    properties: Algorithm,
+    algorithm: ringless::Algorithm,
+    /// What `properties.name` points to.
+    _name: CString,
+}
 
-struct Row(Algorithm, Kem);
-
-// SAFETY: the only pointer is to a name that is never changed or freed.
+// SAFETY: the only pointer is to the row's own name, which never changes.
 unsafe impl Send for Row {}
 // SAFETY: as above.
 unsafe impl Sync for Row {}
 
 impl Row {
-    fn new(kem: Kem) -> Option<Self> {
-        let security = kem.security()?;
+    fn new(algorithm: ringless::Algorithm) -> Option<Self> {
+        let (name, security) = (CString::new(algorithm.name()).ok()?, algorithm.security()?);
         let properties = Algorithm {
-            name: CString::new(kem.to_string()).ok()?.into_raw(),
-            public_key_len: kem.public_key_len(),
-            ciphertext_len: kem.ciphertext_len(),
-            shared_secret_len: kem.shared_secret_len(),
-            private_key_len: kem.private_key_len().unwrap_or(0),
-            seed_len: kem.seed_len().unwrap_or(0),
+            name: name.as_ptr(),
+            public_key_len: algorithm.public_key_len(),
+            ciphertext_len: algorithm.ciphertext_len(),
+            shared_secret_len: algorithm.shared_secret_len(),
+            private_key_len: algorithm.private_key_len().unwrap_or(0),
+            seed_len: algorithm.seed_len().unwrap_or(0),
             failure_log2: security.failure_log2,
             classical_bits: security.classical_bits,
             quantum_bits: security.quantum_bits,
-            is_one_time: kem.is_one_time(),
-            is_hybrid: kem.curve().is_some(),
+            is_one_time: algorithm.is_one_time(),
+            is_hybrid: algorithm.curve().is_some(),
         };
-        Some(Self(properties, kem))
+        Some(Self { properties, algorithm, _name: name })
     }
+}
+
+/// A row for each algorithm that has a name.
+fn table() -> &'static [Row] {
+    static TABLE: OnceBox<Vec<Row>> = OnceBox::new();
+    TABLE.get_or_init(|| Box::new(ringless::Algorithm::nameable().filter_map(Row::new).collect()))
 }
 
 impl Algorithm {
-    pub(crate) fn of(kem: Kem) -> Option<&'static Self> {
-        TABLE.iter().find(|row| row.1 == kem).map(|row| &row.0)
+    pub(crate) fn of(algorithm: ringless::Algorithm) -> Option<&'static Self> {
+        table().iter().find(|row| row.algorithm == algorithm).map(|row| &row.properties)
     }
 }
 
-/// Goes by the address alone, so nothing that the caller could have written is trusted.
-pub(crate) fn kem(algorithm: Option<&Algorithm>) -> Result<Kem, Failure> {
-    let algorithm = required(algorithm, "algorithm")?;
-    TABLE.iter().find(|row| ptr::eq(&row.0, algorithm)).map(|row| row.1).ok_or_else(|| {
+/// The algorithm that a caller's pointer stands for. It goes by the address alone, so nothing that
+/// the caller could have written is trusted.
+pub(crate) fn resolve(pointer: Option<&Algorithm>) -> Result<ringless::Algorithm, Failure> {
+    let pointer = required(pointer, "algorithm")?;
+    let row = table().iter().find(|row| ptr::eq(&row.properties, pointer));
+    row.map(|row| row.algorithm).ok_or_else(|| {
         Status::RinglessErrorUnknownAlgorithm.because(
             "algorithm is not a pointer that this library gave; use ringless_algorithm_find",
         )

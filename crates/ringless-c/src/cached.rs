@@ -4,10 +4,9 @@ use std::mem::MaybeUninit;
 use std::num::NonZeroU64;
 use std::time::Duration;
 
-use ringless::CachedParameter;
-use ringless::KeyHandle;
+use ringless::{CachedParameter, KeyHandle};
 
-use crate::algorithm::{Algorithm, kem};
+use crate::algorithm::{Algorithm, resolve};
 use crate::boundary::{give, required};
 use crate::status::Status;
 
@@ -23,11 +22,11 @@ pub extern "C" fn ringless_cached_parameter_new(
     out: Option<&mut MaybeUninit<Option<Box<CachedParameter>>>>,
 ) -> Status {
     give(out, || {
-        let kem = kem(algorithm)?;
+        let algorithm = resolve(algorithm)?;
         let max_uses = NonZeroU64::new(max_uses)
             .ok_or_else(|| Status::RinglessErrorInvalidArgument.because("max_uses is 0"))?;
         let max_age = Duration::from_millis(max_age_ms);
-        Ok(Box::new(CachedParameter::new(kem, max_uses, max_age)?))
+        Ok(Box::new(CachedParameter::new(algorithm, max_uses, max_age)?))
     })
 }
 
@@ -38,10 +37,7 @@ pub extern "C" fn ringless_cached_parameter_generate(
     parameter: Option<&CachedParameter>,
     out: Option<&mut MaybeUninit<Option<Box<KeyHandle>>>>,
 ) -> Status {
-    give(out, || {
-        let secret = required(parameter, "parameter")?.generate()?;
-        Ok(Box::new(secret.into()))
-    })
+    give(out, || Ok(Box::new(required(parameter, "parameter")?.generate()?.into())))
 }
 
 /// Frees a cached parameter. NULL is ignored.

@@ -1,18 +1,18 @@
 //! Keys as bytes.
 
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 use std::mem::MaybeUninit;
 
-use ringless::{KeyHandle, PublicKey};
+use ringless::{KeyHandle, PublicKey, keyfile};
 
-use crate::boundary::{Output, guard, required};
+use crate::boundary::{Output, guard, input, required};
 use crate::status::{Failure, Status};
 
 /// One of the RINGLESS_FORMAT constants.
 // Not an enum, since C may pass any number.
 pub type Format = c_int;
 
-/// The key alone, which does not name its algorithm. Hybrids and one-time schemes have no other.
+/// The key alone, which does not name its algorithm. One-time schemes have no other.
 pub const RINGLESS_FORMAT_RAW: Format = 0;
 /// PKCS#8 or SubjectPublicKeyInfo, as DER.
 pub const RINGLESS_FORMAT_DER: Format = 1;
@@ -36,15 +36,9 @@ pub unsafe extern "C" fn ringless_public_key_export(
 ) -> Status {
     guard(|| {
         let len = required(len, "len")?.write(0);
-        let key = required(key, "key")?;
-        let bytes = match format {
-            RINGLESS_FORMAT_RAW => key.as_bytes(),
-            RINGLESS_FORMAT_DER => &key.to_der()?,
-            RINGLESS_FORMAT_PEM => &key.to_pem()?.into_bytes(),
-            _ => return Err(unknown(format)),
-        };
+        let bytes = required(key, "key")?.encode(named(format)?)?;
         // SAFETY: the caller's promise.
-        unsafe { deliver(bytes, buffer, capacity, len) }
+        unsafe { deliver(&bytes, buffer, capacity, len) }
     })
 }
 
@@ -65,13 +59,36 @@ pub unsafe extern "C" fn ringless_private_key_export(
 ) -> Status {
     guard(|| {
         let len = required(len, "len")?.write(0);
+        let bytes = required(key, "key")?.private_key()?.encode(named(format)?, None)?;
+        // SAFETY: the caller's promise.
+        unsafe { deliver(bytes.as_bytes(), buffer, capacity, len) }
+    })
+}
+
+/// Writes a FrodoKEM private key as PEM or DER, encrypted under a passphrase that is not empty.
+/// Otherwise it works as `ringless_public_key_export` does. The call is slow on purpose, to hinder
+/// guessing, even when it is only asked for the length.
+///
+/// # Safety
+///
+/// `passphrase` holds `passphrase_len` bytes, and `buffer` has room for `capacity`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ringless_private_key_export_encrypted(
+    key: Option<&KeyHandle>,
+    format: Format,
+    passphrase: *const c_char,
+    passphrase_len: usize,
+    buffer: *mut u8,
+    capacity: usize,
+    len: Option<&mut MaybeUninit<usize>>,
+) -> Status {
+    guard(|| {
+        let len = required(len, "len")?.write(0);
         let key = required(key, "key")?.private_key()?;
-        let bytes = match format {
-            RINGLESS_FORMAT_RAW => key.to_bytes(),
-            RINGLESS_FORMAT_DER => key.to_der(),
-            RINGLESS_FORMAT_PEM => key.to_pem(),
-            _ => return Err(unknown(format)),
-        };
+        // SAFETY: the caller's promise.
+        let passphrase = unsafe { input(passphrase.cast(), passphrase_len, "passphrase") }?;
+        let bytes = key.encode(named(format)?, Some(passphrase))?;
         // SAFETY: the caller's promise.
         unsafe { deliver(bytes.as_bytes(), buffer, capacity, len) }
     })
@@ -101,6 +118,12 @@ unsafe fn deliver(
     Ok(())
 }
 
-fn unknown(format: Format) -> Failure {
-    Status::RinglessErrorInvalidArgument.because(format_args!("{format} is not a RINGLESS_FORMAT"))
+fn named(format: Format) -> Result<keyfile::Format, Failure> {
+    match format {
+        RINGLESS_FORMAT_RAW => Ok(keyfile::Format::Raw),
+        RINGLESS_FORMAT_DER => Ok(keyfile::Format::Der),
+        RINGLESS_FORMAT_PEM => Ok(keyfile::Format::Pem),
+        _ => Err(Status::RinglessErrorInvalidArgument
+            .because(format_args!("{format} is not a RINGLESS_FORMAT"))),
+    }
 }

@@ -3,8 +3,8 @@
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::OnceLock;
 
+use once_cell::race::OnceBox;
 use ringless::Backend;
 
 use crate::boundary::{guard, required};
@@ -21,11 +21,11 @@ pub extern "C" fn ringless_version() -> *const c_char {
 #[must_use]
 #[unsafe(no_mangle)]
 pub extern "C" fn ringless_backend(out: Option<&mut MaybeUninit<*const c_char>>) -> Status {
-    static NAME: OnceLock<CString> = OnceLock::new();
+    static NAME: OnceBox<CString> = OnceBox::new();
     guard(|| {
         let out = required(out, "out")?.write(ptr::null());
-        let backend = Backend::selected()?;
-        *out = NAME.get_or_init(|| CString::new(backend.name()).unwrap_or_default()).as_ptr();
+        let name = Backend::selected()?.name();
+        *out = NAME.get_or_init(|| Box::new(CString::new(name).unwrap_or_default())).as_ptr();
         Ok(())
     })
 }

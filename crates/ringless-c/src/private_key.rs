@@ -1,10 +1,11 @@
 //! Private keys and one-time secrets, and decapsulation.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use ringless::{KeyHandle, PrivateKey, PublicKey};
 
-use crate::algorithm::{Algorithm, kem};
+use crate::algorithm::{Algorithm, resolve};
 use crate::boundary::{Output, give, guard, input, required};
 use crate::status::Status;
 
@@ -16,7 +17,7 @@ pub extern "C" fn ringless_private_key_generate(
     algorithm: Option<&Algorithm>,
     out: Option<&mut MaybeUninit<Option<Box<KeyHandle>>>>,
 ) -> Status {
-    give(out, || Ok(Box::new(KeyHandle::generate(kem(algorithm)?)?)))
+    give(out, || Ok(Box::new(KeyHandle::generate(resolve(algorithm)?)?)))
 }
 
 /// Makes the FrodoKEM key that a uniformly random seed determines. The seed is as secret as the key.
@@ -35,7 +36,7 @@ pub unsafe extern "C" fn ringless_private_key_from_seed(
     give(out, || {
         // SAFETY: the caller's promise.
         let seed = unsafe { input(seed, seed_len, "seed") }?;
-        Ok(handle(PrivateKey::from_seed(kem(algorithm)?, seed)?))
+        Ok(handle(PrivateKey::from_seed(resolve(algorithm)?, seed)?))
     })
 }
 
@@ -55,11 +56,12 @@ pub unsafe extern "C" fn ringless_private_key_from_bytes(
     give(out, || {
         // SAFETY: the caller's promise.
         let bytes = unsafe { input(bytes, bytes_len, "bytes") }?;
-        Ok(handle(PrivateKey::from_bytes(kem(algorithm)?, bytes)?))
+        Ok(handle(PrivateKey::from_bytes(resolve(algorithm)?, bytes)?))
     })
 }
 
-/// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key.
+/// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key. An encrypted file gives
+/// RINGLESS_ERROR_PASSPHRASE.
 ///
 /// # Safety
 ///
@@ -75,6 +77,33 @@ pub unsafe extern "C" fn ringless_private_key_from_key_file(
         // SAFETY: the caller's promise.
         let contents = unsafe { input(contents, contents_len, "contents") }?;
         Ok(handle(PrivateKey::from_key_file(contents)?))
+    })
+}
+
+/// Reads a PKCS#8 file that may be encrypted. The passphrase is exactly the bytes given, so leave
+/// out a NUL or line end. A wrong one gives RINGLESS_ERROR_PASSPHRASE.
+///
+/// # Safety
+///
+/// `contents` holds `contents_len` bytes, and `passphrase` holds `passphrase_len`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ringless_private_key_from_encrypted_key_file(
+    contents: *const u8,
+    contents_len: usize,
+    passphrase: *const c_char,
+    passphrase_len: usize,
+    out: Option<&mut MaybeUninit<Option<Box<KeyHandle>>>>,
+) -> Status {
+    give(out, || {
+        // SAFETY: the caller's promise.
+        let (contents, passphrase) = unsafe {
+            (
+                input(contents, contents_len, "contents")?,
+                input(passphrase.cast(), passphrase_len, "passphrase")?,
+            )
+        };
+        Ok(handle(PrivateKey::decode(contents, None, Some(passphrase))?))
     })
 }
 

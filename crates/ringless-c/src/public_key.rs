@@ -4,9 +4,12 @@ use std::mem::MaybeUninit;
 
 use ringless::PublicKey;
 
-use crate::algorithm::{Algorithm, kem};
+use crate::algorithm::{Algorithm, resolve};
 use crate::boundary::{Output, give, guard, input, required};
 use crate::status::Status;
+
+/// The bytes in a fingerprint.
+pub const RINGLESS_FINGERPRINT_LEN: usize = 32;
 
 /// Reads a raw public key.
 ///
@@ -24,11 +27,12 @@ pub unsafe extern "C" fn ringless_public_key_from_bytes(
     give(out, || {
         // SAFETY: the caller's promise.
         let bytes = unsafe { input(bytes, bytes_len, "bytes") }?;
-        Ok(Box::new(PublicKey::from_bytes(kem(algorithm)?, bytes)?))
+        Ok(Box::new(PublicKey::from_bytes(resolve(algorithm)?, bytes)?))
     })
 }
 
-/// Reads the contents of a SubjectPublicKeyInfo file, PEM or DER.
+/// Reads the contents of a SubjectPublicKeyInfo file or an X.509 certificate, PEM or DER. A
+/// certificate only carries the key: its signature, names and dates are not checked.
 ///
 /// # Safety
 ///
@@ -65,6 +69,30 @@ pub extern "C" fn ringless_public_key_algorithm(
     Algorithm::of(key?.algorithm())
 }
 
+/// Writes a FrodoKEM key's fingerprint, the SHA-256 of its SubjectPublicKeyInfo in DER. The length
+/// must be exactly RINGLESS_FINGERPRINT_LEN.
+///
+/// # Safety
+///
+/// `fingerprint` has room for `fingerprint_len` bytes.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ringless_public_key_fingerprint(
+    key: Option<&PublicKey>,
+    fingerprint: *mut u8,
+    fingerprint_len: usize,
+) -> Status {
+    guard(|| {
+        let key = required(key, "key")?;
+        // SAFETY: the caller's promise.
+        let output = unsafe {
+            Output::new(fingerprint, fingerprint_len, RINGLESS_FINGERPRINT_LEN, "fingerprint")
+        }?;
+        output.fill(&key.fingerprint()?);
+        Ok(())
+    })
+}
+
 /// Frees a key, which must not be the public half of a private key. NULL is ignored.
 #[unsafe(no_mangle)]
 pub extern "C" fn ringless_public_key_free(key: Option<Box<PublicKey>>) {
@@ -88,12 +116,12 @@ pub unsafe extern "C" fn ringless_encapsulate(
 ) -> Status {
     guard(|| {
         let key = required(key, "key")?;
-        let kem = key.algorithm();
+        let algorithm = key.algorithm();
         // SAFETY: the caller's promise.
         let (secret_out, ciphertext_out) = unsafe {
             (
-                Output::new(secret, secret_len, kem.shared_secret_len(), "secret")?,
-                Output::new(ciphertext, ciphertext_len, kem.ciphertext_len(), "ciphertext")?,
+                Output::new(secret, secret_len, algorithm.shared_secret_len(), "secret")?,
+                Output::new(ciphertext, ciphertext_len, algorithm.ciphertext_len(), "ciphertext")?,
             )
         };
         let (secret, ciphertext) = key.encapsulate()?;

@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use std::fmt::Display;
 
 use ringless::Error;
+use ringless::keyfile::KeyFileError;
 
 /// The result of a call. A code keeps its number in every release.
 #[repr(C)]
@@ -33,9 +34,9 @@ pub enum Status {
     RinglessErrorOneTimeOnly = 9,
     /// A one-time secret has already opened another ciphertext.
     RinglessErrorAlreadyUsed = 10,
-    /// The algorithm has no key files, or no parameter to cache.
+    /// The algorithm has no parameter to cache.
     RinglessErrorUnsupported = 11,
-    /// A format or limit is out of range.
+    /// A format, limit or new passphrase cannot be used.
     RinglessErrorInvalidArgument = 12,
     /// The system's random number generator failed.
     RinglessErrorRandomness = 13,
@@ -43,10 +44,12 @@ pub enum Status {
     RinglessErrorBackend = 14,
     /// The library has a bug.
     RinglessErrorInternal = 15,
+    /// A key file is encrypted, and the passphrase is missing or wrong.
+    RinglessErrorPassphrase = 16,
 }
 
 /// Indexed by [`Status`].
-const MESSAGES: [&CStr; Status::RinglessErrorInternal as usize + 1] = [
+const MESSAGES: [&CStr; Status::RinglessErrorPassphrase as usize + 1] = [
     c"success",
     c"null pointer",
     c"unknown algorithm",
@@ -63,6 +66,7 @@ const MESSAGES: [&CStr; Status::RinglessErrorInternal as usize + 1] = [
     c"the random number generator failed",
     c"back end not available",
     c"internal error",
+    c"missing or wrong passphrase",
 ];
 
 thread_local! {
@@ -111,6 +115,12 @@ impl From<Error> for Failure {
                 Status::RinglessErrorInvalidKey
             }
             Error::InvalidPoint(_) => Status::RinglessErrorInvalidPoint,
+            Error::KeyFile(KeyFileError::Encrypted | KeyFileError::WrongPassphrase) => {
+                Status::RinglessErrorPassphrase
+            }
+            Error::KeyFile(KeyFileError::UnusablePassphrase(_)) => {
+                Status::RinglessErrorInvalidArgument
+            }
             Error::KeyFile(_) => Status::RinglessErrorKeyFile,
             Error::OneTimeOnly(_) => Status::RinglessErrorOneTimeOnly,
             Error::AlreadyUsed(_) | Error::Forked(_) => Status::RinglessErrorAlreadyUsed,

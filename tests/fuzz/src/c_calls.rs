@@ -4,10 +4,9 @@ use std::ffi::{CStr, CString};
 use std::mem::MaybeUninit;
 
 use arbitrary::Arbitrary;
-use ringless::CachedParameter;
+use ringless::{CachedParameter, KeyHandle, PublicKey};
 use ringless_c::status::{Status, ringless_last_error};
 use ringless_c::{algorithm::*, cached::*, export::*, private_key::*, public_key::*};
-use ringless_tls::{KeyHandle, PublicKey};
 
 use crate::edit::{Buffer, Edits, Pick, Room};
 
@@ -29,6 +28,9 @@ enum Call {
     ReadPrivate { raw: bool, edits: Edits },
     ReadPublic { raw: bool, edits: Edits },
     Export { private: bool, format: Pick, room: Room },
+    ReadWithPassphrase { passphrase: Room, edits: Edits },
+    RefusedEncryption { passphrase: Room, format: Pick },
+    Fingerprint(Room),
     Prepare { private: bool },
     Free { private: bool },
     Cache { uses: u8, age: u8 },
@@ -57,7 +59,7 @@ impl Input {
 
 /// Sometimes past the end, which gives NULL.
 fn algorithm_at(index: Pick) -> Option<&'static Algorithm> {
-    ringless_algorithm_at(index.index(ringless_tls::Kem::all().count() + 1))
+    ringless_algorithm_at(index.index(ringless::Algorithm::listed().count() + 1))
 }
 
 impl State {
@@ -140,6 +142,44 @@ impl State {
                     let (status, len) = export(&mut buffer);
                     if succeeded(status, &[&buffer]) && !matches!(room, Room::Null) {
                         self.exported = buffer.bytes()[..len].into();
+                    }
+                }
+                Call::ReadWithPassphrase { passphrase, edits } => {
+                    let (file, mut passphrase) = (edits.on(&self.exported), passphrase.for_len(8));
+                    self.private[slot] = made(|out| {
+                        ringless_private_key_from_encrypted_key_file(
+                            file.as_ptr(),
+                            file.len(),
+                            passphrase.pointer().cast(),
+                            passphrase.bytes().len(),
+                            out,
+                        )
+                    });
+                }
+                Call::RefusedEncryption { passphrase, format } => {
+                    // An encryption that succeeds is too slow to fuzz, so a usable passphrase comes
+                    // with a format that cannot be encrypted.
+                    let (mut passphrase, mut buffer) =
+                        (passphrase.for_len(8), Room::Exact.for_len(1 << 16));
+                    let formats: &[Format] =
+                        if passphrase.bytes().is_empty() { &[0, 1, 2] } else { &[0, 3, -1] };
+                    let status = ringless_private_key_export_encrypted(
+                        private,
+                        format.of(formats),
+                        passphrase.pointer().cast(),
+                        passphrase.bytes().len(),
+                        buffer.pointer(),
+                        buffer.bytes().len(),
+                        Some(&mut MaybeUninit::uninit()),
+                    );
+                    assert!(!succeeded(status, &[&buffer]));
+                }
+                Call::Fingerprint(room) => {
+                    let mut buffer = room.for_len(RINGLESS_FINGERPRINT_LEN);
+                    let (len, pointer) = (buffer.bytes().len(), buffer.pointer());
+                    if succeeded(ringless_public_key_fingerprint(public, pointer, len), &[&buffer])
+                    {
+                        assert_eq!(buffer.bytes(), public.unwrap().fingerprint().unwrap());
                     }
                 }
                 Call::Prepare { private: true } => {

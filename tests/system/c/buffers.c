@@ -81,6 +81,10 @@ static ringless_status export_private(uint8_t *buffer, size_t capacity) {
     return exported(ringless_private_key_export(key, format, buffer, capacity, &len), buffer, &len);
 }
 
+static ringless_status fingerprint(uint8_t *buffer, size_t len) {
+    return ringless_public_key_fingerprint(public_key, buffer, len);
+}
+
 // Encapsulates to a key of its own, since a one-time secret opens only one reply.
 static ringless_status encapsulate_into(uint8_t *secret, size_t secret_len, uint8_t *ciphertext,
                                         size_t ciphertext_len) {
@@ -213,7 +217,8 @@ static void probe_algorithm(void) {
     probe_exact(encapsulate_ciphertext, NULL, sent.ciphertext_len);
     if (!algorithm->is_one_time) probe_exact(import_seed, seed, algorithm->seed_len);
 
-    bool has_files = !algorithm->is_one_time && !algorithm->is_hybrid;
+    bool has_files = !algorithm->is_one_time;
+    if (has_files) probe_exact(fingerprint, NULL, RINGLESS_FINGERPRINT_LEN);
     for (format = 0; format <= (has_files ? RINGLESS_FORMAT_PEM : RINGLESS_FORMAT_RAW); format++) {
         OK(ringless_public_key_export(public_key, format, NULL, 0, &expected_len));
         OK(ringless_public_key_export(public_key, format, expected, expected_len, &expected_len));

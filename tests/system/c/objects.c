@@ -27,17 +27,18 @@ ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
 
 static void messages(void) {
     CHECK(strcmp(ringless_last_error(), "") == 0);
-    for (int status = 0; status <= RINGLESS_ERROR_INTERNAL; status++) {
+    for (int status = 0; status <= RINGLESS_ERROR_PASSPHRASE; status++) {
         for (int other = -1; other < status; other++) {
             CHECK(strcmp(ringless_status_message(status), ringless_status_message(other)) != 0);
         }
     }
     CHECK(strcmp(ringless_status_message(RINGLESS_ERROR_WRONG_LENGTH), "wrong length") == 0);
-    CHECK(strcmp(ringless_status_message(RINGLESS_ERROR_INTERNAL + 1), "unknown status") == 0);
+    CHECK(strcmp(ringless_status_message(RINGLESS_ERROR_PASSPHRASE + 1), "unknown status") == 0);
 }
 
 static void names(void) {
     CHECK(find("frodo976aes") == ringless_algorithm_default());
+    CHECK(find("FrodoKEM-976-AES+P-384") == ringless_algorithm_recommended());
     CHECK(strcmp(find("p384_frodo976aes")->name, "FrodoKEM-976-AES+P-384") == 0);
     CHECK(find("newhope+p521")->is_hybrid && find("insecure-Frodo-Challenge")->is_one_time);
     for (size_t i = 0; (algorithm = ringless_algorithm_at(i)); i++) {
@@ -45,8 +46,8 @@ static void names(void) {
     }
     CHECK(ringless_algorithm_at(SIZE_MAX) == NULL);
 
-    REFUSED(algorithm, ringless_algorithm_find("NewHop", &algorithm), UNKNOWN_ALGORITHM);
-    SAYS("did you mean NewHope?");
+    REFUSED(algorithm, ringless_algorithm_find("FrodoKEM-976-AS", &algorithm), UNKNOWN_ALGORITHM);
+    SAYS("did you mean FrodoKEM-976-AES?");
     REFUSED(algorithm, ringless_algorithm_find("", &algorithm), UNKNOWN_ALGORITHM);
     REFUSED(algorithm, ringless_algorithm_find("\xff%n", &algorithm), UNKNOWN_ALGORITHM);
     REFUSED(algorithm, ringless_algorithm_find("Frodo-Challenge", &algorithm), INSECURE_ALGORITHM);
@@ -67,6 +68,9 @@ static void null_objects(void) {
     REFUSED(cache, ringless_cached_parameter_new(NULL, 1, 1, &cache), NULL_POINTER);
     FAILS(ringless_private_key_export(NULL, RINGLESS_FORMAT_RAW, bytes, 1, &len), NULL_POINTER);
     FAILS(ringless_public_key_export(NULL, RINGLESS_FORMAT_RAW, bytes, 1, &len), NULL_POINTER);
+    FAILS(ringless_private_key_export_encrypted(NULL, RINGLESS_FORMAT_PEM, "a", 1, bytes, 1, &len),
+          NULL_POINTER);
+    FAILS(ringless_public_key_fingerprint(NULL, bytes, RINGLESS_FINGERPRINT_LEN), NULL_POINTER);
     FAILS(ringless_encapsulate(NULL, bytes, 1, bytes + 1, 1), NULL_POINTER);
     FAILS(ringless_decapsulate(NULL, bytes, 1, bytes + 1, 1), NULL_POINTER);
     CHECK(!ringless_private_key_public_key(NULL) && !ringless_public_key_algorithm(NULL));
@@ -85,6 +89,9 @@ static void null_results(void) {
     FAILS(ringless_private_key_from_seed(algorithm, bytes, 1, NULL), NULL_POINTER);
     FAILS(ringless_private_key_from_bytes(algorithm, bytes, 1, NULL), NULL_POINTER);
     FAILS(ringless_private_key_from_key_file(bytes, 1, NULL), NULL_POINTER);
+    FAILS(ringless_private_key_from_encrypted_key_file(bytes, 1, "a", 1, NULL), NULL_POINTER);
+    FAILS(ringless_private_key_export_encrypted(key, RINGLESS_FORMAT_PEM, "a", 1, bytes, 1, NULL),
+          NULL_POINTER);
     FAILS(ringless_private_key_prepare(key, NULL), NULL_POINTER);
     FAILS(ringless_private_key_export(key, RINGLESS_FORMAT_RAW, bytes, 1, NULL), NULL_POINTER);
     FAILS(ringless_public_key_from_bytes(algorithm, bytes, 1, NULL), NULL_POINTER);
@@ -118,11 +125,55 @@ static void refused_keys(void) {
 
 static void hybrids(void) {
     key = generate(find("FrodoKEM-640-AES+P-256"));
-    FAILS(ringless_private_key_export(key, RINGLESS_FORMAT_PEM, NULL, 0, &len), UNSUPPORTED);
     encapsulate(ringless_private_key_public_key(key), &first);
     first.ciphertext[1] ^= 1;
     FAILS(open_reply(key, &first), INVALID_POINT);
     ringless_private_key_free(key);
+}
+
+static ringless_status export_encrypted(const ringless_private_key *plain, ringless_format format,
+                                        const char *passphrase, size_t passphrase_len) {
+    return ringless_private_key_export_encrypted(plain, format, passphrase, passphrase_len, bytes,
+                                                 sizeof bytes, &len);
+}
+
+static ringless_status open_encrypted(const char *passphrase, size_t passphrase_len) {
+    return ringless_private_key_from_encrypted_key_file(bytes, len, passphrase, passphrase_len, &key);
+}
+
+static void passphrases(void) {
+    ringless_private_key *plain = generate(find("FrodoKEM-640-AES+X25519"));
+    encapsulate(ringless_private_key_public_key(plain), &first);
+
+    // No mistake gives a key that is not encrypted.
+    memset(bytes, OLD, sizeof bytes);
+    FAILS(export_encrypted(plain, RINGLESS_FORMAT_PEM, NULL, 0), NULL_POINTER);
+    FAILS(export_encrypted(plain, RINGLESS_FORMAT_PEM, "", 0), INVALID_ARGUMENT);
+    FAILS(export_encrypted(plain, RINGLESS_FORMAT_RAW, "a", 1), INVALID_ARGUMENT);
+    FAILS(export_encrypted(plain, RINGLESS_FORMAT_PEM, "a", SIZE_MAX), WRONG_LENGTH);
+    CHECK(len == 0 && is_old(bytes, sizeof bytes));
+
+    // Every byte counts, even after a NUL.
+    for (ringless_format format = RINGLESS_FORMAT_DER; format <= RINGLESS_FORMAT_PEM; format++) {
+        size_t promised;
+        OK(ringless_private_key_export_encrypted(plain, format, "a\0\xff", 3, NULL, 0, &promised));
+        OK(export_encrypted(plain, format, "a\0\xff", 3));
+        CHECK(len == promised);
+        REFUSED(key, ringless_private_key_from_key_file(bytes, len, &key), PASSPHRASE);
+        SAYS("needs its passphrase");
+        REFUSED(key, open_encrypted("a\0\xff", 2), PASSPHRASE);
+        SAYS("passphrase is wrong");
+        REFUSED(key, open_encrypted(NULL, 0), NULL_POINTER);
+        OK(open_encrypted("a\0\xff", 3));
+        OK(open_reply(key, &first));
+        ringless_private_key_free(key);
+    }
+
+    OK(ringless_private_key_export(plain, RINGLESS_FORMAT_PEM, bytes, sizeof bytes, &len));
+    OK(open_encrypted("not needed", 10));
+    OK(open_reply(key, &first));
+    ringless_private_key_free(key);
+    ringless_private_key_free(plain);
 }
 
 static void prepared_keys(void) {
@@ -143,6 +194,10 @@ static void check_is_one_time(ringless_private_key *secret) {
     for (ringless_format format = 0; format <= RINGLESS_FORMAT_PEM; format++) {
         FAILS(ringless_private_key_export(secret, format, bytes, sizeof bytes, &len), ONE_TIME_ONLY);
     }
+    FAILS(export_encrypted(secret, RINGLESS_FORMAT_PEM, "a", 1), ONE_TIME_ONLY);
+    FAILS(ringless_public_key_fingerprint(ringless_private_key_public_key(secret), bytes,
+                                          RINGLESS_FINGERPRINT_LEN),
+          ONE_TIME_ONLY);
     REFUSED(key, ringless_private_key_prepare(secret, &key), ONE_TIME_ONLY);
     FAILS(ringless_decapsulate(secret, bytes, 0, second.ciphertext, second.ciphertext_len),
           WRONG_LENGTH);
@@ -210,6 +265,7 @@ int main(void) {
     null_results();
     refused_keys();
     hybrids();
+    passphrases();
     prepared_keys();
     one_time_secrets();
     cached_parameters();

@@ -1,37 +1,11 @@
 """The installed C library, as pkg-config finds it. The checks themselves are in the C files."""
 
-import os
 import re
-import shlex
-import subprocess
-from pathlib import Path
 
 import pytest
+from programs import WARNINGS, build, installed, pkg_config, run, static_libraries
 
-HERE = Path(__file__).parent
-WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-SANITIZERS = ["-g", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-
-
-def run(*command, **environment):
-    env = os.environ | environment
-    return subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def pkg_config(*options):
-    return shlex.split(run("pkg-config", *options, "ringless"))
-
-
-def installed(directory, name):
-    return Path(*pkg_config(f"--variable={directory}"), name)
-
-
-def build(name, directory, libraries=None):
-    program = directory / name
-    flags = [*WARNINGS, *SANITIZERS, "-std=c11", "-D_GNU_SOURCE", "-pthread", "-rdynamic"]
-    libraries = libraries or pkg_config("--libs")
-    run("cc", *flags, *pkg_config("--cflags"), HERE / f"{name}.c", "-o", program, *libraries)
-    return program
+CURVES = ["X25519", "X448", "P-256", "P-384", "P-521"]
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +43,32 @@ def test_threads_and_forks(tmp_path):
     run(build("concurrency", tmp_path))
 
 
+@pytest.mark.parametrize("name", ["NewHope", *(f"NewHope+{curve}" for curve in CURVES)])
+def test_a_fork_during_the_first_calls_leaves_no_lock_held(name, tmp_path):
+    # With this set, even the choice of a back end asks for memory, and so is forked in.
+    children = run(build("fork", tmp_path, sanitize=False), name, RINGLESS_BACKEND="portable")
+    assert int(children) > 100
+
+
+@pytest.mark.parametrize("linked", ["shared", "static"])
+def test_a_thread_outlives_dlclose(linked, tmp_path):
+    library = installed("libdir", "libringless.so")
+    if linked == "static":
+        library = tmp_path / "plugin.so"
+        whole = ["-Wl,--whole-archive", *static_libraries(), "-Wl,--no-whole-archive"]
+        run("cc", "-shared", "-o", library, *whole)
+    program = build("unload", tmp_path, ["-ldl"], sanitize=False)
+    names = [f"FrodoKEM-640-AES+{curve}" for curve in CURVES]
+    assert run(program, library, *names).split() == names
+
+
+def test_no_secret_stays_in_a_register(tmp_path):
+    names = ["FrodoKEM-640-AES", "FrodoKEM-976-AES+P-384", "NewHope", "BCNS+X25519"]
+    assert run(build("registers", tmp_path, sanitize=False), *names).split() == names
+
+
 def test_static_library_stands_alone(tmp_path):
-    flags = pkg_config("--static", "--libs")
-    flags[flags.index("-lringless")] = "-l:libringless.a"
-    program = build("objects", tmp_path, flags)
+    program = build("objects", tmp_path, static_libraries())
     assert "libringless" not in run("readelf", "--dynamic", program)
     assert run(program).split()[:1] == pkg_config("--modversion")
 

@@ -1,0 +1,86 @@
+"""Key files pass between the C library and the other four interfaces."""
+
+import hashlib
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import ringless
+from programs import HERE, build
+
+RECOMMENDED = "FrodoKEM-976-AES+P-384"
+PASSPHRASE = "pass phrase \N{KEY}"
+PASSPHRASE_FILE = ["--passphrase-file", "passphrase"]
+# The system's may be too old to decapsulate.
+OPENSSL = ["ringless", "exec", "--", f"{os.environ['RINGLESS_TOOLS']}/openssl-3.6/bin/openssl"]
+
+
+def output(*command, stdin=b""):
+    return subprocess.run(command, input=stdin, check=True, stdout=subprocess.PIPE).stdout
+
+
+@pytest.fixture(scope="module")
+def key_tool(tmp_path_factory):
+    return build("key_tool", tmp_path_factory.mktemp("c"), sanitize=False)
+
+
+@pytest.fixture(scope="module")
+def rust_tool(tmp_path_factory):
+    """Built on the crate as Cargo last compiled it."""
+    release = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parents[2] / "target"), "release")
+    program = tmp_path_factory.mktemp("rust") / "key_tool"
+    crate = ["--extern", f"ringless={release}/libringless.rlib", "-L", release / "deps"]
+    output("rustc", "--edition", "2024", *crate, HERE / "key_tool.rs", "-o", program)
+    return program
+
+
+@pytest.fixture(autouse=True)
+def in_own_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    Path("passphrase").write_text(PASSPHRASE + "\n")
+
+
+def make_key(interface, tools):
+    key = Path("key")
+    if interface in tools:
+        key.write_bytes(output(tools[interface], "generate", PASSPHRASE))
+    elif interface == "Python":
+        key.write_bytes(ringless.PrivateKey.generate().private_bytes_pem(password=PASSPHRASE))
+    elif interface == "command":
+        output("ringless", "keygen", "--out", key, *PASSPHRASE_FILE)
+    else:
+        encrypted = ["-aes256", "-pass", "file:passphrase"]
+        key.write_bytes(output(*OPENSSL, "genpkey", "-algorithm", RECOMMENDED, *encrypted))
+    return key.read_bytes()
+
+
+@pytest.mark.parametrize("maker", ["C", "Rust", "Python", "command", "provider"])
+def test_an_encrypted_hybrid_key_opens_everywhere_with_the_same_secret(maker, key_tool, rust_tool):
+    tools = {"C": key_tool, "Rust": rust_tool}
+    key = make_key(maker, tools)
+    assert key.startswith(b"-----BEGIN ENCRYPTED PRIVATE KEY-----")
+    in_python = ringless.load_private_key(key, password=PASSPHRASE)
+    public = in_python.public_key()
+    assert public.algorithm.name == RECOMMENDED
+    secret, ciphertext = public.encapsulate()
+    Path("message").write_bytes(ciphertext)
+
+    for tool in tools.values():
+        assert output(tool, "decapsulate", PASSPHRASE, "message", stdin=key) == secret
+    assert in_python.decapsulate(ciphertext) == secret
+    printed = output("ringless", "decaps", "key", "message", *PASSPHRASE_FILE)
+    assert bytes.fromhex(printed.decode()) == secret
+    decap = ["pkeyutl", "-decap", "-inkey", "key", "-passin", "file:passphrase", "-in", "message"]
+    output(*OPENSSL, *decap, "-secret", "secret")
+    assert Path("secret").read_bytes() == secret
+
+
+def test_a_key_and_its_certificate_have_the_fingerprint_of_its_der(key_tool):
+    output("ringless", "keygen", "--out", "key", "--pub", "pub")
+    der = output(*OPENSSL, "pkey", "-pubin", "-in", "pub", "-outform", "DER")
+    output("openssl", "genpkey", "-algorithm", "ed25519", "-out", "signer")
+    x509 = [*OPENSSL, "x509", "-new", "-force_pubkey", "pub", "-subj", "/CN=a", "-key", "signer"]
+    for file in [der, Path("pub").read_bytes(), output(*x509), output(*x509, "-outform", "DER")]:
+        assert output(key_tool, "fingerprint", stdin=file) == hashlib.sha256(der).digest()

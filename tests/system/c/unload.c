@@ -1,0 +1,48 @@
+// A program that loads the library as a plug-in, and closes it while a thread that used it lives on.
+// Whatever the library left for that thread's end must still be there to run.
+//
+// unload LIBRARY ALGORITHM...
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <ringless.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REQUIRE(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), abort()))
+#define CALL(function) (__extension__(__typeof__(&function)) dlsym(library, #function))
+
+static void *library;
+static pthread_barrier_t barrier;
+
+static void *use_and_linger(void *name) {
+    static uint8_t secret[256], ciphertext[65536];
+    const ringless_algorithm *algorithm;
+    ringless_private_key *key;
+    REQUIRE(CALL(ringless_algorithm_find)(name, &algorithm) == RINGLESS_OK);
+    REQUIRE(CALL(ringless_private_key_generate)(algorithm, &key) == RINGLESS_OK);
+    REQUIRE(CALL(ringless_encapsulate)(CALL(ringless_private_key_public_key)(key), secret,
+                                       algorithm->shared_secret_len, ciphertext,
+                                       algorithm->ciphertext_len) == RINGLESS_OK);
+    CALL(ringless_private_key_free)(key);
+
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    return NULL;
+}
+
+int main(int argc, char **argv) {
+    REQUIRE(pthread_barrier_init(&barrier, NULL, 2) == 0);
+    for (int i = 2; i < argc; i++) {
+        pthread_t thread;
+        REQUIRE((library = dlopen(argv[1], RTLD_NOW)));
+        REQUIRE(pthread_create(&thread, NULL, use_and_linger, argv[i]) == 0);
+        pthread_barrier_wait(&barrier);
+        REQUIRE(dlclose(library) == 0);
+        pthread_barrier_wait(&barrier);
+        REQUIRE(pthread_join(thread, NULL) == 0);
+        puts(argv[i]);
+    }
+    // It stays mapped, since a thread that met an invalid point has AWS-LC's code to run at its end.
+    REQUIRE(dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD));
+}
