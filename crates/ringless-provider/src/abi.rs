@@ -5,8 +5,6 @@
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr;
 
-use crate::params::Param;
-
 pub(crate) const OP_KDF: c_int = 4;
 pub(crate) const OP_KEYMGMT: c_int = 10;
 pub(crate) const OP_KEM: c_int = 14;
@@ -17,6 +15,7 @@ pub(crate) const FUNC_CORE_GET_PARAMS: c_int = 2;
 pub(crate) const FUNC_CORE_NEW_ERROR: c_int = 5;
 pub(crate) const FUNC_CORE_SET_ERROR_DEBUG: c_int = 6;
 pub(crate) const FUNC_CORE_VSET_ERROR: c_int = 7;
+pub(crate) const FUNC_CORE_OBJ_CREATE: c_int = 12;
 pub(crate) const FUNC_BIO_READ_EX: c_int = 42;
 pub(crate) const FUNC_BIO_WRITE_EX: c_int = 43;
 
@@ -44,6 +43,7 @@ pub(crate) const FUNC_KEYMGMT_GET_PARAMS: c_int = 11;
 pub(crate) const FUNC_KEYMGMT_GETTABLE_PARAMS: c_int = 12;
 pub(crate) const FUNC_KEYMGMT_SET_PARAMS: c_int = 13;
 pub(crate) const FUNC_KEYMGMT_SETTABLE_PARAMS: c_int = 14;
+pub(crate) const FUNC_KEYMGMT_QUERY_OPERATION_NAME: c_int = 20;
 pub(crate) const FUNC_KEYMGMT_HAS: c_int = 21;
 pub(crate) const FUNC_KEYMGMT_VALIDATE: c_int = 22;
 pub(crate) const FUNC_KEYMGMT_MATCH: c_int = 23;
@@ -110,25 +110,6 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
-/// How many groups [`per_group`] has room for.
-pub(crate) const MAX_GROUPS: usize = 64;
-const _: () = assert!(ringless_tls::Group::ALL.len() <= MAX_GROUPS);
-
-/// An array of an expression for each index `GROUP` of `Group::ALL`. OpenSSL does not tell a
-/// constructor which algorithm it was fetched for, so each group needs a function of its own.
-macro_rules! per_group {
-    ($index:ident => $entry:expr) => {
-        per_group!($index => $entry;
-            0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32
-            33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61
-            62 63)
-    };
-    ($index:ident => $entry:expr; $($value:literal)*) => {
-        [$({ const $index: usize = $value; $entry }),*]
-    };
-}
-pub(crate) use per_group;
-
 /// `OSSL_ALGORITHM`.
 #[repr(C)]
 pub(crate) struct Algorithm {
@@ -147,15 +128,12 @@ impl Algorithm {
     };
 }
 
-/// One way to do an operation for a group: its properties and its functions.
+/// One way to do an operation for a key type: its properties and its functions.
 pub(crate) type Implementation = (&'static CStr, &'static [Dispatch]);
 
 /// `OSSL_ITEM`.
 #[repr(C)]
 pub(crate) struct Item(pub(crate) c_uint, pub(crate) *const c_char);
-
-/// `OSSL_CALLBACK`. A non-null one is safe to call with a terminated list and its own argument.
-pub(crate) type Callback = Option<extern "C" fn(*const Param<'_>, Opaque) -> c_int>;
 
 /// A pointer of OpenSSL's that is only ever handed back: a `BIO`, a handle, a callback's argument.
 #[repr(transparent)]

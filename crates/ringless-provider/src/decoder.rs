@@ -1,58 +1,65 @@
 //! Reading key files, which OpenSSL has already turned into plain DER: see provider-decoder(7).
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 
-use ringless::SecretBytes;
 use ringless::keyfile::{self, Kind};
-use ringless::{PrivateKey, PublicKey};
-use ringless_tls::Group;
+use ringless::{PrivateKey, PublicKey, SecretBytes};
 
-use crate::abi::{self, Callback, Dispatch, Implementation, MAX_GROUPS, Opaque};
+use crate::abi::{self, Dispatch, Implementation, Opaque, dispatch};
 use crate::abi::{KEYMGMT_SELECT_PRIVATE_KEY as PRIVATE, KEYMGMT_SELECT_PUBLIC_KEY as PUBLIC};
-use crate::abi::{dispatch, per_group};
-use crate::encoder::{does_selection, has_key_files};
+use crate::encoder::does_selection;
 use crate::host::{Host, c_string};
 use crate::key::{Key, Material};
+use crate::key_type::{KeyType, MAX_KEY_TYPES, per_key_type};
 use crate::keymgmt;
-use crate::params::{self, Param};
-use crate::provider::Provider;
+use crate::params::{self, Callback, Param};
 
-pub(crate) fn implementations(group: usize) -> Vec<Implementation> {
-    let all = [
-        (c"provider=ringless,input=der,structure=PrivateKeyInfo", Tables::<PRIVATE>::ALL[group]),
-        (
-            c"provider=ringless,input=der,structure=SubjectPublicKeyInfo",
-            Tables::<PUBLIC>::ALL[group],
-        ),
-    ];
-    if has_key_files(&Group::ALL[group]) { all.into() } else { Vec::new() }
+const PRIVATE_PROPERTIES: &CStr = c"provider=ringless,input=der,structure=PrivateKeyInfo";
+const PUBLIC_PROPERTIES: &CStr = c"provider=ringless,input=der,structure=SubjectPublicKeyInfo";
+
+pub(crate) fn of_key_type(index: usize) -> [Implementation; 2] {
+    [
+        (PRIVATE_PROPERTIES, Tables::<PRIVATE>::OF_KEY_TYPE[index]),
+        (PUBLIC_PROPERTIES, Tables::<PUBLIC>::OF_KEY_TYPE[index]),
+    ]
 }
 
-/// The identifiers in the group's key files. Once OpenSSL has decrypted a key, or found one in a
-/// certificate, it looks for a decoder with that as a name.
-pub(crate) fn object_identifiers(group: &Group) -> Vec<String> {
-    if has_key_files(group) { keyfile::object_identifiers(group.algorithm()) } else { Vec::new() }
+pub(crate) fn of_any_key_type() -> [Implementation; 2] {
+    [(PRIVATE_PROPERTIES, Tables::<PRIVATE>::OF_ANY), (PUBLIC_PROPERTIES, Tables::<PUBLIC>::OF_ANY)]
+}
+
+macro_rules! functions {
+    ($new:expr, $part:ident) => {
+        dispatch! {
+            FUNC_DECODER_NEWCTX: $new,
+            FUNC_DECODER_FREECTX: abi::free::<Decoder>,
+            FUNC_DECODER_DOES_SELECTION: does_selection::<$part>,
+            FUNC_DECODER_DECODE: decode::<$part>,
+            FUNC_DECODER_EXPORT_OBJECT: export,
+        }
+    };
 }
 
 struct Tables<const PART: c_int>;
 
 impl<const PART: c_int> Tables<PART> {
-    const ALL: &[&[Dispatch]; MAX_GROUPS] = &per_group!(GROUP => dispatch! {
-        FUNC_DECODER_NEWCTX: new::<GROUP>,
-        FUNC_DECODER_FREECTX: abi::free::<Decoder>,
-        FUNC_DECODER_DOES_SELECTION: does_selection::<PART>,
-        FUNC_DECODER_DECODE: decode::<PART>,
-        FUNC_DECODER_EXPORT_OBJECT: export,
-    });
+    const OF_KEY_TYPE: &[&[Dispatch]; MAX_KEY_TYPES] =
+        &per_key_type!(INDEX => functions!(new::<INDEX>, PART));
+    const OF_ANY: &[Dispatch] = functions!(new_for_any, PART);
 }
 
 struct Decoder {
     host: Host,
-    group: &'static Group,
+    /// The one type that it reads, unless it reads them all.
+    only: Option<KeyType>,
 }
 
-extern "C" fn new<const GROUP: usize>(provider: &Provider) -> Option<Box<Decoder>> {
-    Some(Box::new(Decoder { host: provider.host, group: Group::ALL.get(GROUP)? }))
+extern "C" fn new<const INDEX: usize>(host: &Host) -> Option<Box<Decoder>> {
+    Some(Box::new(Decoder { host: *host, only: Some(KeyType::at(INDEX)?) }))
+}
+
+extern "C" fn new_for_any(host: &Host) -> Box<Decoder> {
+    Box::new(Decoder { host: *host, only: None })
 }
 
 /// OpenSSL tries every decoder on every file, so one that is not ours is no failure.
@@ -65,21 +72,16 @@ extern "C" fn decode<const PART: c_int>(
     _passphrase_callback: Opaque,
     _passphrase_argument: Opaque,
 ) -> c_int {
-    let Decoder { host, group } = *decoder;
     let kind = if PART == PRIVATE { Kind::Private } else { Kind::Public };
-    let go_on = host.guard(Some(group), || {
-        let is_ours = |der: &SecretBytes| {
-            keyfile::identify(der.as_bytes()) == Ok((kind, group.key_algorithm()))
+    let go_on = decoder.host.guard(decoder.only.map(KeyType::name), || {
+        let Some(der) = decoder.read(bio) else { return Ok(true) };
+        let Some(key_type) = decoder.key_type(der.as_bytes(), kind) else { return Ok(true) };
+        let material = if PART == PRIVATE {
+            Material::Pair(PrivateKey::from_key_file(der.as_bytes())?.into())
+        } else {
+            PublicKey::from_key_file(der.as_bytes())?.into()
         };
-        let Some(der) = decoder.read(bio).filter(is_ours) else { return Ok(true) };
-        let material = match kind {
-            Kind::Private => {
-                let key = PrivateKey::from_key_file(der.as_bytes())?;
-                Material::Pair(key.into())
-            }
-            Kind::Public => PublicKey::from_key_file(der.as_bytes())?.into(),
-        };
-        let (key, name) = (Key::new(host, group, material), c_string(group.name()));
+        let (key, name) = (Key::new(decoder.host, key_type, material), c_string(key_type.name()));
         let object = [
             Param::int(c"type", &abi::OBJECT_PKEY),
             Param::text(c"data-type", &name),
@@ -100,7 +102,7 @@ impl Decoder {
             return None;
         };
         let len = usize::from(u16::from_be_bytes([high, low]));
-        if len < self.group.algorithm().public_key_len() {
+        if self.only.is_some_and(|key_type| len < key_type.algorithm().public_key_len()) {
             return None;
         }
         let mut complete = false;
@@ -110,6 +112,15 @@ impl Decoder {
             complete = self.host.read_exact(bio, rest);
         });
         complete.then_some(der)
+    }
+
+    /// The type of the key in a file, if it is one for this decoder.
+    fn key_type(&self, der: &[u8], kind: Kind) -> Option<KeyType> {
+        let (_, algorithm) = keyfile::identify(der).ok().filter(|found| found.0 == kind)?;
+        match self.only {
+            Some(key_type) => (key_type.algorithm() == algorithm).then_some(key_type),
+            None => KeyType::of_key_file(algorithm),
+        }
     }
 }
 

@@ -1,32 +1,37 @@
 //! Writing key files: see provider-encoder(7).
 //!
-//! Every group has encoders, so that those with no key file format can say so.
+//! Every key type has encoders, so that those with no files can say so.
 
 use std::ffi::c_int;
 use std::fmt::Write as _;
 
 use ringless::SecretBytes;
-use ringless_tls::Group;
+use ringless::keyfile::Format;
+use ringless::names::excerpt;
 
-use crate::abi::{self, Dispatch, Implementation, MAX_GROUPS, Opaque, dispatch, per_group};
+use crate::abi::{self, Dispatch, Implementation, Opaque, dispatch};
 use crate::abi::{KEYMGMT_SELECT_PRIVATE_KEY as PRIVATE, KEYMGMT_SELECT_PUBLIC_KEY as PUBLIC};
-use crate::error::{Reason, Result};
+use crate::error::{Error, Reason, Result};
 use crate::host::Host;
 use crate::key::{Key, Material};
+use crate::key_type::{KeyType, MAX_KEY_TYPES, per_key_type};
 use crate::keymgmt;
 use crate::params::{Given, Param};
-use crate::provider::Provider;
 
 const DER: u8 = 0;
 const PEM: u8 = 1;
 const TEXT: u8 = 2;
 
-pub(crate) fn implementations(group: usize) -> Vec<Implementation> {
-    let private = [
+/// OpenSSL's names for the one cipher that the core encrypts keys with.
+const CIPHER_NAMES: [&str; 2] = ["AES-256-CBC", "AES256"];
+
+/// OpenSSL's `PEM_BUFSIZE`, the most that its own encoders take.
+const LONGEST_PASSPHRASE: usize = 1024;
+
+pub(crate) fn of_key_type(index: usize) -> [Implementation; 5] {
+    [
         (c"provider=ringless,output=der,structure=PrivateKeyInfo", Tables::<PRIVATE, DER>::ALL),
         (c"provider=ringless,output=pem,structure=PrivateKeyInfo", Tables::<PRIVATE, PEM>::ALL),
-    ];
-    let public = [
         (
             c"provider=ringless,output=der,structure=SubjectPublicKeyInfo",
             Tables::<PUBLIC, DER>::ALL,
@@ -36,15 +41,15 @@ pub(crate) fn implementations(group: usize) -> Vec<Implementation> {
             Tables::<PUBLIC, PEM>::ALL,
         ),
         (c"provider=ringless,output=text", Tables::<{ PRIVATE | PUBLIC }, TEXT>::ALL),
-    ];
-    private.iter().chain(&public).map(|(properties, tables)| (*properties, tables[group])).collect()
+    ]
+    .map(|(properties, tables)| (properties, tables[index]))
 }
 
 struct Tables<const PART: c_int, const FORM: u8>;
 
 impl<const PART: c_int, const FORM: u8> Tables<PART, FORM> {
-    const ALL: &[&[Dispatch]; MAX_GROUPS] = &per_group!(GROUP => dispatch! {
-        FUNC_ENCODER_NEWCTX: new::<GROUP>,
+    const ALL: &[&[Dispatch]; MAX_KEY_TYPES] = &per_key_type!(INDEX => dispatch! {
+        FUNC_ENCODER_NEWCTX: new::<INDEX>,
         FUNC_ENCODER_FREECTX: abi::free::<Encoder>,
         FUNC_ENCODER_SET_CTX_PARAMS: set_params,
         FUNC_ENCODER_SETTABLE_CTX_PARAMS: settable_params,
@@ -57,26 +62,27 @@ impl<const PART: c_int, const FORM: u8> Tables<PART, FORM> {
 
 struct Encoder {
     host: Host,
-    group: &'static Group,
-    wants_encryption: bool,
+    key_type: KeyType,
+    /// The cipher that was asked for, if any. Not every caller checks the result of asking, so a
+    /// bad request is kept, and stops the private key from being written at all.
+    cipher: Result<Option<String>>,
 }
 
-extern "C" fn new<const GROUP: usize>(provider: &Provider) -> Option<Box<Encoder>> {
-    let group = Group::ALL.get(GROUP)?;
-    Some(Box::new(Encoder { host: provider.host, group, wants_encryption: false }))
+extern "C" fn new<const INDEX: usize>(host: &Host) -> Option<Box<Encoder>> {
+    Some(Box::new(Encoder { host: *host, key_type: KeyType::at(INDEX)?, cipher: Ok(None) }))
 }
 
 extern "C" fn settable_params(_: Opaque) -> *const Param<'static> {
     const { &[Param::describe(c"cipher", abi::PARAM_UTF8_STRING), Param::END] }.as_ptr()
 }
 
-/// Not every caller checks this result, so it is `encode` that refuses a cipher.
 extern "C" fn set_params(encoder: &mut Encoder, given: Given<'_>) -> c_int {
-    match given.text(c"cipher") {
-        Ok(None) => {}
-        Ok(Some([])) => encoder.wants_encryption = false,
-        _ => encoder.wants_encryption = true,
-    }
+    encoder.cipher = match given.text(c"cipher") {
+        Ok(None) => return 1,
+        Ok(Some([])) => Ok(None),
+        Ok(Some(name)) => Ok(Some(String::from_utf8_lossy(name).into())),
+        Err(error) => Err(error),
+    };
     1
 }
 
@@ -88,9 +94,13 @@ pub(crate) extern "C" fn does_selection<const PART: c_int>(_: Opaque, selection:
 
 /// Takes in a key of the same name that another provider holds.
 extern "C" fn import(encoder: &Encoder, selection: c_int, given: Given<'_>) -> Option<Box<Key>> {
-    let key = Key::new(encoder.host, encoder.group, Material::Empty);
-    (keymgmt::import(Some(&key), selection, given) != 0).then_some(key)
+    let mut key = Key::new(encoder.host, encoder.key_type, Material::Empty);
+    (keymgmt::import(Some(&mut key), selection, given) != 0).then_some(key)
 }
+
+/// `OSSL_PASSPHRASE_CALLBACK`: it fills a buffer of the given size, and says how much it used.
+type PassphraseCallback =
+    Option<unsafe extern "C" fn(*mut u8, usize, &mut usize, *const Param<'_>, Opaque) -> c_int>;
 
 extern "C" fn encode<const PART: c_int, const FORM: u8>(
     encoder: &Encoder,
@@ -98,48 +108,75 @@ extern "C" fn encode<const PART: c_int, const FORM: u8>(
     key: Option<&Key>,
     _abstract_key: Given<'_>,
     _selection: c_int,
-    _passphrase_callback: Opaque,
-    _passphrase_argument: Opaque,
+    passphrase_callback: PassphraseCallback,
+    passphrase_argument: Opaque,
 ) -> c_int {
     let Some(key) = key else { return 0 };
-    key.status(|| encoder.host.write_all(bio, encoder.file(key, PART, FORM)?.as_bytes()))
+    let write = |bytes: &[u8]| encoder.host.write_all(bio, bytes);
+    key.status(|| {
+        let format = match FORM {
+            TEXT => return write(describe(key)?.as_bytes()),
+            _ if !key.key_type.has_key_files() => return Err(no_key_files(key.key_type)),
+            PEM => Format::Pem,
+            _ => Format::Der,
+        };
+        if PART == PUBLIC {
+            return write(&key.material.public()?.encode(format)?);
+        }
+        let private = key.material.secret()?.private_key()?;
+        let passphrase = match encoder.encrypts()? {
+            true => Some(ask_passphrase(passphrase_callback, passphrase_argument)?),
+            false => None,
+        };
+        write(private.encode(format, passphrase.as_ref().map(SecretBytes::as_bytes))?.as_bytes())
+    })
 }
 
 impl Encoder {
-    fn file(&self, key: &Key, part: c_int, form: u8) -> Result<SecretBytes> {
-        let material = key.material();
-        if form == TEXT {
-            return Ok(SecretBytes::concat(&[describe(key.group, &material)?.as_bytes()]));
-        }
-        Reason::KeyFile.unless(has_key_files(key.group), || {
-            let kind =
-                if key.group.algorithm().is_one_time() { "one-time scheme" } else { "hybrid" };
-            format!("{} is a {kind}, and only FrodoKEM alone has a key file format", key.group)
+    fn encrypts(&self) -> Result<bool> {
+        let Some(cipher) = self.cipher.clone()? else { return Ok(false) };
+        let is_ours = CIPHER_NAMES.iter().any(|name| name.eq_ignore_ascii_case(&cipher));
+        Reason::KeyFile.unless(is_ours, || {
+            format!(
+                "this provider encrypts keys with AES-256-CBC, not {}; give -aes256, or convert \
+                 the key with `openssl pkcs8 -topk8`",
+                excerpt(&cipher)
+            )
         })?;
-        if part == PUBLIC {
-            let key = material.public()?;
-            let file = if form == PEM { key.to_pem()?.into_bytes() } else { key.to_der()? };
-            return Ok(SecretBytes::concat(&[&file]));
-        }
-        Reason::KeyFile.unless(
-            !self.wants_encryption,
-            || "this provider does not encrypt keys; pipe the key through `openssl pkcs8 -topk8`",
-        )?;
-        let key = material.secret()?.private_key()?;
-        Ok(if form == PEM { key.to_pem() } else { key.to_der() })
+        Ok(true)
     }
 }
 
-pub(crate) fn has_key_files(group: &Group) -> bool {
-    group.curve().is_none() && !group.algorithm().is_one_time()
+fn ask_passphrase(callback: PassphraseCallback, argument: Opaque) -> Result<SecretBytes> {
+    let (mut len, mut answered) = (0, false);
+    let buffer = SecretBytes::with(LONGEST_PASSPHRASE, |buffer| {
+        answered = callback.is_some_and(|callback| {
+            let (data, size) = (buffer.as_mut_ptr(), buffer.len());
+            // SAFETY: the size is the buffer's, and the list of parameters is terminated.
+            unsafe { callback(data, size, &mut len, &Param::END, argument) != 0 }
+        });
+    });
+    let passphrase = buffer.as_bytes().get(..len).filter(|_| answered);
+    let passphrase =
+        passphrase.ok_or_else(|| Reason::KeyFile.because("no passphrase was given"))?;
+    Ok(SecretBytes::concat(&[passphrase]))
+}
+
+fn no_key_files(key_type: KeyType) -> Error {
+    let algorithm = key_type.algorithm();
+    Reason::KeyFile.because(if algorithm.is_one_time() {
+        format!("{key_type} is a one-time scheme, whose keys have no files")
+    } else {
+        format!("{key_type} is a TLS group, whose keys have no files; use the key type {algorithm}")
+    })
 }
 
 /// What `openssl pkey -text` shows, which leaves the secret out.
-fn describe(group: &Group, material: &Material) -> Result<String> {
+fn describe(key: &Key) -> Result<String> {
     let kind =
-        if material.has(PRIVATE) { "key pair (private key not shown)" } else { "public key" };
-    let mut text = format!("{group} {kind}\npub:");
-    for (index, byte) in material.public()?.as_bytes().iter().enumerate() {
+        if key.material.has(PRIVATE) { "key pair (private key not shown)" } else { "public key" };
+    let mut text = format!("{} {kind}\npub:", key.key_type);
+    for (index, byte) in key.material.public()?.as_bytes().iter().enumerate() {
         _ = write!(text, "{}{byte:02x}", if index % 15 == 0 { "\n    " } else { ":" });
     }
     Ok(text + "\n")

@@ -4,8 +4,6 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{mem, ptr};
 
-use ringless_tls::Group;
-
 use crate::abi::{self, Dispatch, Opaque};
 use crate::error::{Error, Reason, Result};
 use crate::params::Param;
@@ -28,6 +26,8 @@ pub(crate) struct Host {
     new_error: unsafe extern "C" fn(Opaque),
     set_error_debug: unsafe extern "C" fn(Opaque, *const c_char, c_int, *const c_char),
     vset_error: *const c_void,
+    create_object:
+        unsafe extern "C" fn(Opaque, *const c_char, *const c_char, *const c_char) -> c_int,
     read: unsafe extern "C" fn(Opaque, *mut u8, usize, &mut usize) -> c_int,
     write: unsafe extern "C" fn(Opaque, *const u8, usize, &mut usize) -> c_int,
 }
@@ -51,6 +51,7 @@ impl Host {
                 new_error: mem::transmute(find(abi::FUNC_CORE_NEW_ERROR)?),
                 set_error_debug: mem::transmute(find(abi::FUNC_CORE_SET_ERROR_DEBUG)?),
                 vset_error: find(abi::FUNC_CORE_VSET_ERROR)?.cast(),
+                create_object: mem::transmute(find(abi::FUNC_CORE_OBJ_CREATE)?),
                 read: mem::transmute(find(abi::FUNC_BIO_READ_EX)?),
                 write: mem::transmute(find(abi::FUNC_BIO_WRITE_EX)?),
             })
@@ -58,15 +59,18 @@ impl Host {
     }
 
     /// Runs the body of a function that OpenSSL called. An error or a panic goes on its queue,
-    /// under the group's name.
+    /// under the name of the key type, if there is one.
     pub(crate) fn guard<T>(
         &self,
-        group: Option<&Group>,
+        key_type: Option<&str>,
         body: impl FnOnce() -> Result<T>,
     ) -> Option<T> {
         let result = catch_unwind(AssertUnwindSafe(body))
             .unwrap_or_else(|_| Err(Reason::Internal.because("the provider panicked")));
-        result.map_err(|error| self.raise(group, error)).ok()
+        // A copy to or from OpenSSL passes through the vector registers, and whatever saves them
+        // next, such as a signal, would leave the secret on the stack.
+        ringless::wiping(|| ());
+        result.map_err(|error| self.raise(key_type, error)).ok()
     }
 
     /// A value in the provider's section of the configuration.
@@ -78,6 +82,23 @@ impl Host {
             let found = (self.get_params)(self.core, request.as_mut_ptr()) != 0 && !value.is_null();
             found.then(|| CStr::from_ptr(value).to_string_lossy().into())
         }
+    }
+
+    /// OpenSSL's major and minor version, or (0, 0) if it does not say.
+    pub(crate) fn version(&self) -> (u32, u32) {
+        let version = self.setting("openssl-version").unwrap_or_default();
+        let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
+        (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+    }
+
+    /// Gives a dotted object identifier a name, for the whole process, unless it has one already.
+    /// A failure costs only the files with that identifier, so it does not stop the provider.
+    pub(crate) fn name_object(&self, identifier: &str, name: &str) {
+        let (identifier, name) = (c_string(identifier), c_string(name));
+        // SAFETY: the core copies the strings.
+        unsafe {
+            (self.create_object)(self.core, identifier.as_ptr(), name.as_ptr(), name.as_ptr())
+        };
     }
 
     /// Whether the `BIO` had enough to fill the buffer.
@@ -104,10 +125,10 @@ impl Host {
         Ok(())
     }
 
-    fn raise(&self, group: Option<&Group>, Error { reason, detail, location }: Error) {
+    fn raise(&self, key_type: Option<&str>, Error { reason, detail, location }: Error) {
         let (file, detail) = (c_string(location.file()), c_string(detail));
         // OpenSSL prints a function's name in this place.
-        let subject = c_string(group.map_or("ringless", Group::name));
+        let subject = c_string(key_type.unwrap_or("ringless"));
         // SAFETY: the core copies the strings, and the format takes exactly one.
         unsafe {
             (self.new_error)(self.core);

@@ -2,14 +2,12 @@
 
 use std::ffi::c_int;
 
-use ringless_tls::Group;
-
 use crate::abi::{self, Dispatch, dispatch};
 use crate::error::{Reason, Result};
 use crate::host::Host;
 use crate::key::{Key, Material};
+use crate::key_type::KeyType;
 use crate::params::{self, Given};
-use crate::provider::Provider;
 
 pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_KEM_NEWCTX: new,
@@ -21,27 +19,31 @@ pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_KEM_DUPCTX: duplicate,
 };
 
-/// It keeps the key as it was at the start, whatever becomes of the key object.
 #[derive(Clone)]
 struct Operation {
     host: Host,
-    group: Option<&'static Group>,
-    material: Material,
+    /// The key as it was at the start, whatever becomes of the key object.
+    key: Option<(KeyType, Material)>,
 }
 
 impl Operation {
     fn start(&mut self, key: Option<&Key>) {
-        self.group = key.map(|key| key.group);
-        self.material = key.map_or(Material::Empty, Key::material);
+        self.key = key.map(|key| (key.key_type, key.material.clone()));
     }
 
-    fn status(&self, body: impl FnOnce(&Material) -> Result<()>) -> c_int {
-        self.host.guard(self.group, || body(&self.material)).is_some().into()
+    fn status(&self, body: impl FnOnce(KeyType, &Material) -> Result<()>) -> c_int {
+        let done = match &self.key {
+            Some((key_type, material)) => {
+                self.host.guard(Some(key_type.name()), || body(*key_type, material))
+            }
+            None => self.host.guard(None, || Err(Reason::MissingKey.because("no key was given"))),
+        };
+        done.is_some().into()
     }
 }
 
-extern "C" fn new(provider: &Provider) -> Box<Operation> {
-    Box::new(Operation { host: provider.host, group: None, material: Material::Empty })
+extern "C" fn new(host: &Host) -> Box<Operation> {
+    Box::new(Operation { host: *host, key: None })
 }
 
 extern "C" fn duplicate(operation: &Operation) -> Box<Operation> {
@@ -50,12 +52,12 @@ extern "C" fn duplicate(operation: &Operation) -> Box<Operation> {
 
 extern "C" fn encapsulate_init(operation: &mut Operation, key: Option<&Key>, _: Given) -> c_int {
     operation.start(key);
-    operation.status(|material| material.public().map(drop))
+    operation.status(|_, material| material.public().map(drop))
 }
 
 extern "C" fn decapsulate_init(operation: &mut Operation, key: Option<&Key>, _: Given) -> c_int {
     operation.start(key);
-    operation.status(|material| material.secret().map(drop))
+    operation.status(|_, material| material.secret().map(drop))
 }
 
 unsafe extern "C" fn encapsulate(
@@ -68,16 +70,17 @@ unsafe extern "C" fn encapsulate(
     // SAFETY: OpenSSL passes each buffer with its length.
     let (ciphertext, secret) =
         unsafe { (Output::new(ciphertext, ciphertext_len), Output::new(secret, secret_len)) };
-    operation.status(|material| {
-        let (key, kem) = (material.public()?, material.public()?.algorithm());
+    operation.status(|key_type, material| {
+        let key = material.public()?;
+        let ciphertext_len = key_type.algorithm().ciphertext_len();
         if ciphertext.is_query() {
-            ciphertext.set_len(kem.ciphertext_len());
-            secret.set_len(kem.joined_secret_len());
+            ciphertext.set_len(ciphertext_len);
+            secret.set_len(key_type.secret_len());
             return Ok(());
         }
-        let write_ciphertext = ciphertext.reserve("the ciphertext", kem.ciphertext_len())?;
-        let write_secret = secret.reserve("the secret", kem.joined_secret_len())?;
-        let (secret, ciphertext) = key.encapsulate_joined()?;
+        let write_ciphertext = ciphertext.reserve("the ciphertext", ciphertext_len)?;
+        let write_secret = secret.reserve("the secret", key_type.secret_len())?;
+        let (secret, ciphertext) = key_type.encapsulate(key)?;
         write_ciphertext(&ciphertext);
         write_secret(secret.as_bytes());
         Ok(())
@@ -93,8 +96,8 @@ unsafe extern "C" fn decapsulate(
 ) -> c_int {
     // SAFETY: OpenSSL passes each buffer with its length.
     let secret = unsafe { Output::new(secret, secret_len) };
-    operation.status(|material| {
-        let len = material.public()?.algorithm().joined_secret_len();
+    operation.status(|key_type, material| {
+        let len = key_type.secret_len();
         if secret.is_query() {
             secret.set_len(len);
             return Ok(());
@@ -103,7 +106,7 @@ unsafe extern "C" fn decapsulate(
         let write_secret = secret.reserve("the secret", len)?;
         // SAFETY: as above. It is last read before the secret is written, so the two may overlap.
         let ciphertext = unsafe { params::bytes(ciphertext, ciphertext_len) };
-        write_secret(material.secret()?.decapsulate_joined(ciphertext)?.as_bytes());
+        write_secret(key_type.decapsulate(material.secret()?, ciphertext)?.as_bytes());
         Ok(())
     })
 }

@@ -1,21 +1,20 @@
 //! The key object behind an `EVP_PKEY`.
 
 use std::ffi::c_int;
-use std::sync::{Arc, PoisonError, RwLock};
 
 use ringless::{KeyHandle, PublicKey};
-use ringless_tls::Group;
 
 use crate::abi::{KEYMGMT_SELECT_PRIVATE_KEY, KEYMGMT_SELECT_PUBLIC_KEY};
 use crate::error::{Reason, Result};
 use crate::host::Host;
+use crate::key_type::KeyType;
 
 /// What a key holds. It is replaced whole and never changed, so its halves always belong together,
 /// and an operation that has a clone needs nothing more from the key.
 #[derive(Clone)]
 pub(crate) enum Material {
     Empty,
-    Public(Arc<PublicKey>),
+    Public(PublicKey),
     Pair(KeyHandle),
 }
 
@@ -46,49 +45,50 @@ impl Material {
     }
 
     /// No more than the selection asks for. A private key includes its public key.
-    pub(crate) fn select(self, selection: c_int) -> Self {
+    pub(crate) fn select(&self, selection: c_int) -> Self {
         match self {
-            _ if selection & KEYMGMT_SELECT_PRIVATE_KEY != 0 => self,
+            _ if selection & KEYMGMT_SELECT_PRIVATE_KEY != 0 => self.clone(),
             _ if selection & KEYMGMT_SELECT_PUBLIC_KEY == 0 => Self::Empty,
             Self::Pair(handle) => handle.public_key().clone().into(),
-            _ => self,
+            _ => self.clone(),
         }
     }
 }
 
 impl From<PublicKey> for Material {
     fn from(key: PublicKey) -> Self {
-        Self::Public(Arc::new(key))
+        Self::Public(key)
     }
 }
 
+/// Threads share a key only to read it: OpenSSL's rule is that a call that changes an object has it
+/// to itself. So there is no lock, which a forked child could find held.
 pub(crate) struct Key {
     host: Host,
-    pub(crate) group: &'static Group,
-    material: RwLock<Material>,
+    pub(crate) key_type: KeyType,
+    pub(crate) material: Material,
 }
 
 impl Key {
-    pub(crate) fn new(host: Host, group: &'static Group, material: Material) -> Box<Self> {
-        Box::new(Self { host, group, material: RwLock::new(material) })
+    pub(crate) fn new(host: Host, key_type: KeyType, material: Material) -> Box<Self> {
+        Box::new(Self { host, key_type, material })
     }
 
-    /// Another key of the same group.
+    /// Another key of the same type.
     pub(crate) fn with(&self, material: Material) -> Box<Self> {
-        Self::new(self.host, self.group, material)
+        Self::new(self.host, self.key_type, material)
     }
 
-    pub(crate) fn material(&self) -> Material {
-        self.material.read().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub(crate) fn replace(&self, material: Material) {
-        *self.material.write().unwrap_or_else(PoisonError::into_inner) = material;
+    /// Takes the material that `read` gives. A failure changes nothing, and returns 0.
+    pub(crate) fn replace(&mut self, read: impl FnOnce(&Self) -> Result<Material>) -> c_int {
+        let Some(material) = self.guard(|| read(self)) else { return 0 };
+        self.material = material;
+        1
     }
 
     /// [`Host::guard`], for this key.
     pub(crate) fn guard<T>(&self, body: impl FnOnce() -> Result<T>) -> Option<T> {
-        self.host.guard(Some(self.group), body)
+        self.host.guard(Some(self.key_type.name()), body)
     }
 
     /// The same, for a function that returns 1 or 0.

@@ -1,60 +1,61 @@
-//! The `pub` and `priv` parameters, laid out as oqs-provider has them.
+//! The `pub` and `priv` parameters.
 //!
-//! A pure group's are the raw keys. A hybrid's are the length of the curve's part as four big-endian
-//! bytes, that part, and the lattice's. A NIST curve's private part is a DER `ECPrivateKey`.
+//! They are the raw keys, except for a group with a curve, which has oqs-provider's layout: the
+//! length of the curve's part as four big-endian bytes, that part, and the lattice's. A NIST curve's
+//! private part is then a DER `ECPrivateKey`.
 
-use ringless::{Algorithm, Curve, PrivateKey, PublicKey};
-use ringless::{Item, SecretBytes};
+use ringless::{Curve, Item, PrivateKey, PublicKey, SecretBytes};
 use sec1::der::asn1::ObjectIdentifier;
 use sec1::der::{Decode, Encode};
 use sec1::{EcParameters, EcPrivateKey};
 
 use crate::error::{Error, Reason, Result};
+use crate::key_type::KeyType;
 
-/// A key's curve part, empty for a pure group, and its lattice part.
+/// A key's curve part, empty unless the layout sets it apart, and the rest of the key.
 pub(crate) struct Parts {
     pub(crate) curve: SecretBytes,
-    pub(crate) lattice: SecretBytes,
+    pub(crate) rest: SecretBytes,
 }
 
 impl Parts {
-    pub(crate) fn of_public(key: &PublicKey) -> Result<Self> {
-        let (point, lattice) = key.algorithm().split(Item::PublicKey, key.as_bytes())?;
-        Ok(Self { curve: SecretBytes::concat(&[point]), lattice: SecretBytes::concat(&[lattice]) })
+    pub(crate) fn of_public(key_type: KeyType, key: &PublicKey) -> Result<Self> {
+        let (point, rest) = split_raw(key_type, Item::PublicKey, key.as_bytes())?;
+        Ok(Self { curve: SecretBytes::concat(&[point]), rest: SecretBytes::concat(&[rest]) })
     }
 
-    pub(crate) fn of_private(key: &PrivateKey) -> Result<Self> {
-        let (public, raw) = (key.public_key(), key.to_bytes());
-        let (scalar, lattice) = public.algorithm().split(Item::PrivateKey, raw.as_bytes())?;
-        let curve = match named_curve(public.algorithm()) {
+    pub(crate) fn of_private(key_type: KeyType, key: &PrivateKey) -> Result<Self> {
+        let raw = key.to_bytes();
+        let (scalar, rest) = split_raw(key_type, Item::PrivateKey, raw.as_bytes())?;
+        let curve = match named_curve(key_type) {
             None => SecretBytes::concat(&[scalar]),
             parameters => {
-                let (point, _) = public.algorithm().split(Item::PublicKey, public.as_bytes())?;
+                let (point, _) = split_raw(key_type, Item::PublicKey, key.public_key().as_bytes())?;
                 to_der(&EcPrivateKey { private_key: scalar, parameters, public_key: Some(point) })?
             }
         };
-        Ok(Self { curve, lattice: SecretBytes::concat(&[lattice]) })
+        Ok(Self { curve, rest: SecretBytes::concat(&[rest]) })
     }
 
     pub(crate) fn joined(self) -> SecretBytes {
         match self.curve.as_bytes() {
-            [] => self.lattice,
+            [] => self.rest,
             curve => {
                 let len = (curve.len() as u32).to_be_bytes();
-                SecretBytes::concat(&[&len, curve, self.lattice.as_bytes()])
+                SecretBytes::concat(&[&len, curve, self.rest.as_bytes()])
             }
         }
     }
 }
 
-pub(crate) fn read_public(kem: Algorithm, bytes: &[u8]) -> Result<PublicKey> {
-    let (point, lattice) = split(kem, Item::PublicKey, bytes)?;
-    Ok(PublicKey::from_bytes(kem, &[point, lattice].concat())?)
+pub(crate) fn read_public(key_type: KeyType, bytes: &[u8]) -> Result<PublicKey> {
+    let (point, rest) = split_parameter(key_type, Item::PublicKey, bytes)?;
+    Ok(key_type.public_key(&[point, rest].concat())?)
 }
 
-pub(crate) fn read_private(kem: Algorithm, bytes: &[u8]) -> Result<PrivateKey> {
-    let (curve, lattice) = split(kem, Item::PrivateKey, bytes)?;
-    let (scalar, point) = match named_curve(kem) {
+pub(crate) fn read_private(key_type: KeyType, bytes: &[u8]) -> Result<PrivateKey> {
+    let (curve, rest) = split_parameter(key_type, Item::PrivateKey, bytes)?;
+    let (scalar, point) = match named_curve(key_type) {
         None => (curve, None),
         expected => {
             let key = EcPrivateKey::from_der(curve).map_err(malformed)?;
@@ -63,30 +64,39 @@ pub(crate) fn read_private(kem: Algorithm, bytes: &[u8]) -> Result<PrivateKey> {
             (key.private_key, key.public_key)
         }
     };
-    let key = PrivateKey::from_bytes(kem, SecretBytes::concat(&[scalar, lattice]).as_bytes())?;
-    let (own_point, _) = kem.split(Item::PublicKey, key.public_key().as_bytes())?;
+    let raw = SecretBytes::concat(&[scalar, rest]);
+    let key = PrivateKey::from_bytes(key_type.algorithm(), raw.as_bytes())?;
+    let (own_point, _) = split_raw(key_type, Item::PublicKey, key.public_key().as_bytes())?;
     let consistent = point.is_none_or(|point| point == own_point);
     Reason::Key.unless(consistent, || "the ECPrivateKey holds another key's point")?;
     Ok(key)
 }
 
-fn split(kem: Algorithm, item: Item, bytes: &[u8]) -> Result<(&[u8], &[u8])> {
-    let parts = match kem.curve() {
-        None => Some((&[][..], bytes)),
-        Some(_) => bytes
-            .split_first_chunk()
-            .and_then(|(len, rest)| rest.split_at_checked(u32::from_be_bytes(*len) as usize)),
-    };
+fn split_raw(key_type: KeyType, item: Item, raw: &[u8]) -> Result<(&[u8], &[u8])> {
+    if key_type.joins_secrets() {
+        Ok(key_type.algorithm().split(item, raw)?)
+    } else {
+        Ok((&[], raw))
+    }
+}
+
+fn split_parameter(key_type: KeyType, item: Item, bytes: &[u8]) -> Result<(&[u8], &[u8])> {
+    if !key_type.joins_secrets() {
+        return Ok((&[], bytes));
+    }
+    let parts = bytes
+        .split_first_chunk()
+        .and_then(|(len, rest)| rest.split_at_checked(u32::from_be_bytes(*len) as usize));
     let (curve, lattice) = parts.ok_or_else(|| {
         Reason::Length.because(format!("a hybrid {item} starts with its curve part's length"))
     })?;
-    kem.lattice().check_len(item, lattice.len())?;
+    key_type.algorithm().lattice().check_len(item, lattice.len())?;
     Ok((curve, lattice))
 }
 
-/// RFC 5480, section 2.1.1.1.
-fn named_curve(kem: Algorithm) -> Option<EcParameters> {
-    let identifier = match kem.curve()? {
+/// The curve of the layout's `ECPrivateKey`, if it has one: RFC 5480, section 2.1.1.1.
+fn named_curve(key_type: KeyType) -> Option<EcParameters> {
+    let identifier = match key_type.algorithm().curve().filter(|_| key_type.joins_secrets())? {
         Curve::P256 => const { ObjectIdentifier::new_unwrap("1.2.840.10045.3.1.7") },
         Curve::P384 => const { ObjectIdentifier::new_unwrap("1.3.132.0.34") },
         Curve::P521 => const { ObjectIdentifier::new_unwrap("1.3.132.0.35") },

@@ -1,11 +1,13 @@
-//! An OpenSSL provider with key management, a KEM and a TLS group for each of
-//! [`ringless_tls::Group::ALL`], and key files for FrodoKEM.
+//! An OpenSSL provider with a TLS group, a key type and a KEM for each of
+//! [`ringless_tls::Group::ALL`], a key type and a KEM for each hashed hybrid of FrodoKEM, and key
+//! files.
 //!
 //! It links no libcrypto, so one build serves every OpenSSL from 3.0. All its state is in the
 //! context that `OSSL_provider_init` returns, so it can be loaded any number of times.
 //!
 //! OpenSSL hands back the very pointers that it was given. The functions that it calls therefore
-//! take references and boxes, and only raw buffers need `unsafe`.
+//! take references and boxes, and only raw buffers need `unsafe`. The context starts with the
+//! `Host`, and that is all of it that a constructor takes.
 
 #![allow(unsafe_code)] // The crate is a foreign interface.
 
@@ -17,8 +19,10 @@ mod error;
 mod host;
 mod kem;
 mod key;
+mod key_type;
 mod keymgmt;
 mod layout;
+mod listing;
 mod params;
 mod provider;
 mod refusal;

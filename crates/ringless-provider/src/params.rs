@@ -7,8 +7,11 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
-use crate::abi::{self, Callback, Opaque};
+use crate::abi::{self, Opaque};
 use crate::error::{Reason, Result};
+
+/// `OSSL_CALLBACK`. A non-null one is safe to call with a terminated list and its own argument.
+pub(crate) type Callback = Option<extern "C" fn(*const Param<'_>, Opaque) -> c_int>;
 
 /// `OSSL_PARAM`.
 #[repr(C)]

@@ -1,19 +1,16 @@
 //! One loaded instance of the provider, and the algorithms that it lists.
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use ringless_tls::Group;
-
-use crate::abi::{self, Algorithm, Callback, Dispatch, Implementation, Item, Opaque, dispatch};
+use crate::abi::{self, Algorithm, Dispatch, Item, Opaque, dispatch};
 use crate::enforcement::Enforcement;
 use crate::error::{Reason, Result};
-use crate::host::{Host, c_string};
-use crate::params::{Param, Wanted};
-use crate::{decoder, encoder, kem, keymgmt, refusal, tls_groups};
-
-pub(crate) const PROPERTIES: &CStr = c"provider=ringless";
+use crate::host::Host;
+use crate::listing::Listing;
+use crate::params::{Callback, Param, Wanted};
+use crate::{refusal, tls_groups};
 
 pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_PROVIDER_TEARDOWN: abi::free::<Provider>,
@@ -32,52 +29,29 @@ pub(crate) struct Provider {
     /// classical group, so the fault is reported when TLS starts, and stops it.
     tls_groups: Result<Vec<tls_groups::Entry>>,
     operations: [(c_int, Vec<Algorithm>); 5],
-    /// The names and description of each group, which `operations` points into.
-    _labels: Vec<[CString; 2]>,
+    /// What `operations` points into.
+    _listing: Listing,
 }
 
 impl Provider {
     pub(crate) fn new(host: Host) -> Self {
         let enforcement = Enforcement::read(&host);
         let Enforcement { policy, refuses_tls12 } = enforcement.clone().unwrap_or_default();
-        let labels: Vec<_> = Group::ALL.iter().map(labels).collect();
-        let list = |implementations: fn(usize) -> Vec<Implementation>| {
-            let rows = labels.iter().enumerate().flat_map(|(group, [names, description])| {
-                implementations(group).into_iter().map(|(properties, functions)| Algorithm {
-                    names: names.as_ptr(),
-                    properties: properties.as_ptr(),
-                    functions: functions.as_ptr(),
-                    description: description.as_ptr(),
-                })
-            });
-            rows.chain([Algorithm::END]).collect()
-        };
-        let mut key_managers: Vec<_> = list(|group| vec![(PROPERTIES, keymgmt::FUNCTIONS[group])]);
+        let listing = Listing::new(&host);
+        let mut key_managers = listing.algorithms(abi::OP_KEYMGMT);
         if policy.is_some() {
             key_managers.insert(0, tls_groups::WITHDRAWN_KEY_MANAGER);
         }
         let operations = [
             (abi::OP_KEYMGMT, key_managers),
-            (abi::OP_KEM, list(|_| vec![(PROPERTIES, kem::FUNCTIONS)])),
-            (abi::OP_ENCODER, list(encoder::implementations)),
-            (abi::OP_DECODER, list(decoder::implementations)),
+            (abi::OP_KEM, listing.algorithms(abi::OP_KEM)),
+            (abi::OP_ENCODER, listing.algorithms(abi::OP_ENCODER)),
+            (abi::OP_DECODER, listing.algorithms(abi::OP_DECODER)),
             (abi::OP_KDF, refusal::algorithms(refuses_tls12)),
         ];
         let tls_groups = enforcement.and_then(|_| tls_groups::entries(&host, policy.as_ref()));
-        Self { host, tls_groups, operations, _labels: labels }
+        Self { host, tls_groups, operations, _listing: listing }
     }
-}
-
-/// `ringless doctor` knows this provider, under any name, by the description's first word.
-fn labels(group: &Group) -> [CString; 2] {
-    let algorithm = group.algorithm().name();
-    let mut names = vec![group.name().to_owned()];
-    if group.curve().is_none() && !algorithm.eq_ignore_ascii_case(group.name()) {
-        names.push(algorithm.into());
-    }
-    names.extend(decoder::object_identifiers(group));
-    let curve = group.curve().map(|curve| format!(" with {curve}")).unwrap_or_default();
-    [names.join(":"), format!("ringless {algorithm}{curve}")].map(c_string)
 }
 
 extern "C" fn query_operation(

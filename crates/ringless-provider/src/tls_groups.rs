@@ -10,10 +10,10 @@ use std::ops::RangeInclusive;
 
 use ringless_tls::{Group, Policy, PostQuantumGroup};
 
-use crate::abi::{self, Algorithm, Callback, Dispatch, Opaque, dispatch};
+use crate::abi::{self, Algorithm, Dispatch, Opaque, dispatch};
 use crate::error::{Reason, Result};
 use crate::host::{Host, c_string};
-use crate::params::{self, Param};
+use crate::params::{self, Callback, Param};
 
 /// The code points of other providers' groups.
 const FOREIGN: [RangeInclusive<u16>; 7] = [

@@ -1,7 +1,9 @@
-/* Drives the provider through OpenSSL's EVP interface: evp TEST GROUP... */
+/* Drives the provider through OpenSSL's EVP interface: evp TEST KEY_TYPE... */
 
+#define _GNU_SOURCE
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +11,11 @@
 #include <unistd.h>
 
 #include <openssl/core_names.h>
+#include <openssl/decoder.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/provider.h>
+#include <openssl/x509.h>
 
 #define CHECK(condition) check(!!(condition), #condition, __LINE__)
 /* The call fails, and the provider says why. */
@@ -363,6 +367,90 @@ static void test_randomness(void)
     free(ciphertext);
 }
 
+/* A key goes to DER and back, and keeps its type. Prints the identifier in its file. */
+static void test_files(void)
+{
+    EVP_PKEY *key = generate(), *private, *public, *named = NULL;
+    unsigned char *private_der = NULL, *public_der = NULL;
+    int private_len = i2d_PrivateKey(key, &private_der), public_len = i2d_PUBKEY(key, &public_der);
+    const unsigned char *next;
+    X509_PUBKEY *file;
+    ASN1_OBJECT *identifier;
+    char dotted[128];
+
+    CHECK(private_len > 0 && public_len > 0);
+    next = private_der;
+    CHECK((private = d2i_AutoPrivateKey(NULL, &next, private_len)) && EVP_PKEY_is_a(private, group));
+    next = public_der;
+    CHECK((public = d2i_PUBKEY(NULL, &next, public_len)) && EVP_PKEY_is_a(public, group));
+    CHECK(EVP_PKEY_eq(key, private) == 1 && agree(public, private));
+    next = public_der;
+    CHECK(file = d2i_X509_PUBKEY(NULL, &next, public_len));
+    CHECK(X509_PUBKEY_get0_param(&identifier, NULL, NULL, NULL, file) == 1);
+    CHECK(OBJ_obj2txt(dotted, sizeof dotted, identifier, 1) > 0 && puts(dotted) >= 0);
+    X509_PUBKEY_free(file);
+
+    /* A decoder that is asked for one type never gives another. */
+    for (int is_own = 0; is_own < 2; is_own++) {
+        const char *type = is_own ? group : "eFrodoKEM-640-AES+P-521";
+        OSSL_DECODER_CTX *decoder =
+            OSSL_DECODER_CTX_new_for_pkey(&named, "DER", NULL, type, EVP_PKEY_KEYPAIR, NULL, NULL);
+        size_t len = private_len;
+
+        next = private_der;
+        CHECK(OSSL_DECODER_from_data(decoder, &next, &len)
+              == (strcmp(type, group) == 0 && OPENSSL_VERSION_PREREQ(3, 2)));
+        OSSL_DECODER_CTX_free(decoder);
+        EVP_PKEY_free(named), named = NULL;
+    }
+    ERR_clear_error();
+    EVP_PKEY_free(key), EVP_PKEY_free(private), EVP_PKEY_free(public);
+    OPENSSL_free(private_der), OPENSSL_free(public_der);
+}
+
+/* The kernel saves every register here, when it delivers a signal. */
+static unsigned char signal_stack[1 << 17];
+
+static void ignore(int number)
+{
+}
+
+/* Whether the start or the end of a secret is in a register. */
+static int is_in_registers(const unsigned char *secret, size_t len)
+{
+    int found;
+
+    raise(SIGUSR1);
+    found = memmem(signal_stack, sizeof signal_stack, secret, 16)
+        || memmem(signal_stack, sizeof signal_stack, secret + len - 16, 16);
+    memset(signal_stack, 0, sizeof signal_stack);
+    return found;
+}
+
+static void test_registers(void)
+{
+    stack_t stack = { .ss_sp = signal_stack, .ss_size = sizeof signal_stack };
+    struct sigaction action = { .sa_handler = ignore, .sa_flags = SA_ONSTACK };
+    void *(*volatile plain_copy)(void *, const void *, size_t) = memcpy;
+    Bytes *ciphertext = new_bytes(2), *secret = ciphertext + 1;
+    EVP_PKEY *key = generate(), *other = generate();
+
+    CHECK(sigaltstack(&stack, NULL) == 0 && sigaction(SIGUSR1, &action, NULL) == 0);
+    /* The search does find what a plain copy leaves. */
+    plain_copy(secret->data, "Thirty-two bytes, none of them 0", 32);
+    CHECK(is_in_registers(secret->data, 32));
+
+    CHECK(encapsulate(key, ciphertext, secret) && !is_in_registers(secret->data, secret->len));
+    /* Searching has just loaded that secret. Another key gives one that it has not seen. */
+    CHECK(decapsulate(other, ciphertext, secret) && !is_in_registers(secret->data, secret->len));
+    /* `priv` starts with the lattice's secret s, or the curve's scalar. */
+    if (get(key, "priv", secret))
+        CHECK(!is_in_registers(secret->data, 16));
+    ERR_clear_error();
+    EVP_PKEY_free(key), EVP_PKEY_free(other);
+    free(ciphertext);
+}
+
 static void exchange_once(void)
 {
     EVP_PKEY *key = generate();
@@ -441,7 +529,8 @@ static void *run(void *arguments)
         { "lengths", test_lengths },     { "reusable", test_reusable },
         { "one-time", test_one_time },   { "sequences", test_sequences },
         { "contexts", test_contexts },   { "randomness", test_randomness },
-        { "vector", test_vector },
+        { "vector", test_vector },       { "files", test_files },
+        { "registers", test_registers },
     };
     char **words = arguments;
 

@@ -6,9 +6,11 @@ import re
 from pathlib import Path
 
 import pytest
+from key_types import HYBRIDS, RECOMMENDED, SETS, SOME_HYBRIDS
 from servers import ROOT
 from tools import HERE, MODULE, SYSTEM, run
 
+HYBRID_ARC = "1.2.840.113556.1.8000.2554.26054.13757.34030.19074.47003.13215572.10618383"
 VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full"]
 pytestmark = pytest.mark.usefixtures("loaded")
 
@@ -22,8 +24,9 @@ def evp(openssl, tmp_path_factory):
 
     def passes(test, groups, launcher=(), **options):
         lines = run(*launcher, driver, test, *groups, **options).splitlines()
-        assert groups and lines[-len(groups) :] == [f"passed {group}" for group in groups]
-        return lines[: -len(groups)]
+        passed = [line for line in lines if line.startswith("passed ")]
+        assert groups and passed == [f"passed {group}" for group in groups]
+        return [line for line in lines if line not in passed]
 
     return passes
 
@@ -32,12 +35,23 @@ def is_frodokem(group):
     return re.search("frodo(640|976|1344)", group)
 
 
-def test_every_group_checks_every_length_on_a_small_stack(evp, groups):
-    evp("lengths", list(groups))
+def test_every_key_type_checks_every_length_on_a_small_stack(evp, groups):
+    evp("lengths", [*groups, *SOME_HYBRIDS])
 
 
 def test_reusable_keys(evp, groups):
-    evp("reusable", [group for group in groups if is_frodokem(group)])
+    evp("reusable", [group for group in groups if is_frodokem(group)] + SOME_HYBRIDS)
+
+
+def test_every_key_type_with_files_reads_what_it_writes(evp):
+    assert len(set(evp("files", SETS))) == len(SETS)
+    assert evp("files", HYBRIDS) == [
+        f"{HYBRID_ARC}.{curve}.{lattice}" for lattice in range(1, 13) for curve in range(1, 6)
+    ]
+
+
+def test_no_secret_stays_in_a_register(evp):
+    evp("registers", ["frodo640aes", RECOMMENDED, "p521_frodo1344aes", "newhope"])
 
 
 def test_a_one_time_secret_opens_one_ciphertext_and_never_leaves(evp, groups):
@@ -45,7 +59,7 @@ def test_a_one_time_secret_opens_one_ciphertext_and_never_leaves(evp, groups):
 
 
 def test_a_failure_of_randomness_is_an_error(evp):
-    evp("randomness", ["p384_frodo976aes", "x25519_newhope"])
+    evp("randomness", ["p384_frodo976aes", RECOMMENDED, "x25519_newhope"])
 
 
 def test_any_order_of_calls(evp, openssl):

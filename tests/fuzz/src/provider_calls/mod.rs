@@ -6,6 +6,7 @@ use std::ffi::{CStr, CString, c_int, c_uint};
 use std::ptr::{null, null_mut};
 
 use arbitrary::Arbitrary;
+use ringless::{Algorithm, PrivateKey};
 use ringless_tls::Group;
 
 use crate::edit::{Edits, Pick, Room};
@@ -13,7 +14,7 @@ use openssl::*;
 
 #[derive(Arbitrary, Debug)]
 pub struct Input {
-    group: Pick,
+    key_type: Pick,
     calls: [(Slot, Call); 20],
 }
 
@@ -23,10 +24,10 @@ type Slot = bool;
 /// Bytes that a call reads are the last that were got or encoded, or the last ciphertext, edited.
 #[derive(Arbitrary, Debug)]
 enum Call {
-    ChangeGroup(Pick),
+    ChangeKeyType(Pick),
     Generate { whole: bool, group: Option<Edits> },
     Import { selection: Pick, fields: Vec<(Field, Edits)> },
-    Decode { selection: Pick, edits: Edits },
+    Decode { selection: Pick, any_type: bool, edits: Edits },
     OnKey(KeyCall),
     OnContext(ContextCall),
 }
@@ -39,7 +40,7 @@ enum KeyCall {
     Get(Field, Room),
     Set(Field, Edits),
     Export { selection: Pick },
-    Encode { selection: Pick, format: Pick },
+    Encode { selection: Pick, format: Pick, cipher: Option<Pick> },
     Open { decapsulate: bool },
 }
 
@@ -79,7 +80,7 @@ impl Field {
 const SELECTIONS: [c_int; 6] = [0, 1, 2, 3, 0x84, 0x87];
 
 struct State {
-    group: CString,
+    key_type: CString,
     keys: [Owned; 2],
     /// Each with the share of the key that it was opened on.
     contexts: [(Owned, Vec<u8>); 2],
@@ -92,7 +93,7 @@ impl Input {
     pub fn run(&self) {
         load_providers();
         let mut state = State {
-            group: name(self.group),
+            key_type: name(self.key_type),
             keys: [no_key(), no_key()],
             contexts: [0, 1].map(|_| (context(null_mut()), vec![])),
             got: vec![],
@@ -105,8 +106,11 @@ impl Input {
     }
 }
 
-fn name(group: Pick) -> CString {
-    CString::new(group.of(Group::ALL).name()).unwrap()
+/// A group, or a hashed hybrid of FrodoKEM.
+fn name(key_type: Pick) -> CString {
+    let hybrids = Algorithm::nameable().filter(|it| it.curve().is_some() && !it.is_one_time());
+    let names = Group::ALL.iter().map(Group::name).chain(hybrids.map(|it| it.name()));
+    CString::new(key_type.of(&Vec::from_iter(names))).unwrap()
 }
 
 fn no_key() -> Owned {
@@ -123,9 +127,9 @@ impl State {
         // SAFETY: the names end with a NUL, and each buffer is null or has the length given.
         unsafe {
             let named =
-                || context(EVP_PKEY_CTX_new_from_name(null_mut(), self.group.as_ptr(), null()));
+                || context(EVP_PKEY_CTX_new_from_name(null_mut(), self.key_type.as_ptr(), null()));
             match call {
-                Call::ChangeGroup(group) => return self.group = name(*group),
+                Call::ChangeKeyType(key_type) => return self.key_type = name(*key_type),
                 Call::OnKey(call) if !self.keys[slot].0.is_null() => {
                     return self.on_key(slot, call);
                 }
@@ -139,7 +143,8 @@ impl State {
                         if *whole { EVP_PKEY_keygen_init } else { EVP_PKEY_paramgen_init },
                     );
                     assert_eq!(init(context.0), 1);
-                    if let Some(name) = group.as_ref().map(|edits| edits.on(self.group.to_bytes()))
+                    if let Some(name) =
+                        group.as_ref().map(|edits| edits.on(self.key_type.to_bytes()))
                     {
                         EVP_PKEY_CTX_set_params(
                             context.0,
@@ -164,13 +169,13 @@ impl State {
                         params.as_ptr(),
                     );
                 }
-                Call::Decode { selection, edits } => {
+                Call::Decode { selection, any_type, edits } => {
                     let (file, selection) = (edits.on(&self.got), selection.of(&SELECTIONS));
                     let decoder = OSSL_DECODER_CTX_new_for_pkey(
                         &raw mut key.0,
                         null(),
                         null(),
-                        self.group.as_ptr(),
+                        if *any_type { null() } else { self.key_type.as_ptr() },
                         selection,
                         null_mut(),
                         null(),
@@ -209,7 +214,7 @@ impl State {
                     let mut params = Owned(null_mut(), OSSL_PARAM_free);
                     EVP_PKEY_todata(key, selection.of(&SELECTIONS), &mut params.0);
                 }
-                KeyCall::Encode { selection, format } => {
+                KeyCall::Encode { selection, format, cipher } => {
                     let format = format.of(&[c"DER", c"PEM", c"TEXT"]).as_ptr();
                     let encoder = OSSL_ENCODER_CTX_new_for_pkey(
                         key,
@@ -220,10 +225,17 @@ impl State {
                     );
                     let (encoder, mut data, mut len) =
                         (Owned(encoder, OSSL_ENCODER_CTX_free), null_mut(), 0);
+                    // No passphrase is given, since an encryption is too slow to fuzz.
+                    if let Some(cipher) = cipher {
+                        let cipher = cipher.of(&[c"AES-256-CBC", c"DES3", c"\xff%s"]);
+                        OSSL_ENCODER_CTX_set_cipher(encoder.0, cipher.as_ptr(), null());
+                    }
                     if OSSL_ENCODER_to_data(encoder.0, &mut data, &mut len) == 1 && !data.is_null()
                     {
                         self.got = std::slice::from_raw_parts(data, len).into();
                         CRYPTO_free(data, null(), 0);
+                        let is_plain_key = PrivateKey::from_key_file(&self.got).is_ok();
+                        assert!(!(is_plain_key && cipher.is_some()));
                     }
                 }
                 KeyCall::Open { decapsulate } => {
@@ -297,7 +309,7 @@ impl State {
     }
 }
 
-/// The key's TLS share after its group's name, or only the name.
+/// The raw public key after its type's name, or only the name.
 fn share(key: &Owned) -> Vec<u8> {
     // SAFETY: the key is live, and has a name.
     let name = unsafe { CStr::from_ptr(EVP_PKEY_get0_type_name(key.0)) }.to_bytes();

@@ -77,6 +77,11 @@ unsafe extern "C" {
         structure: *const c_char,
         query: *const c_char,
     ) -> Pointer;
+    pub(super) fn OSSL_ENCODER_CTX_set_cipher(
+        context: Pointer,
+        cipher: *const c_char,
+        query: *const c_char,
+    ) -> c_int;
     pub(super) fn OSSL_ENCODER_to_data(
         context: Pointer,
         data: &mut *mut u8,
