@@ -19,8 +19,11 @@ const SHORT_DIGEST: &str = "8338871124784203b689c9fcfd63a069";
 /// [`weight`] cases of each.
 const LONG_DIGEST: &str = "f16f641ef24a270a7d45ea2140429ae0";
 
+/// What a check saw, or what is wrong.
+pub type Outcome = Result<String, String>;
+
 /// Checks the pinned digest.
-pub fn check_digest(long: bool) -> Result<String, String> {
+pub fn check_digest(long: bool) -> Outcome {
     let (mut hash, mut cases) = (Shake128::default(), 0);
     for algorithm in algorithms() {
         for _ in 0..if long { weight(algorithm) } else { 1 } {

@@ -1,10 +1,9 @@
-//! The search for secrets, after the operations of `ringless-tls` on each curve.
+//! The search for secrets, after each operation on a hybrid key, on each curve.
 
-use ringless::{Algorithm, Item};
-use ringless_evidence::bytes;
-use ringless_tls::{Curve, EphemeralSecret, Group, Kem, PrivateKey};
+use ringless::keyfile::Format;
+use ringless::{Algorithm, Curve, EphemeralSecret, Item, PrivateKey};
+use ringless_evidence::{Outcome, bytes};
 
-use crate::Outcome;
 use crate::script::Probe;
 use crate::wiping::Remains;
 
@@ -12,38 +11,66 @@ use crate::wiping::Remains;
 const SHALLOW: usize = 10 << 10;
 
 pub fn check() -> impl Iterator<Item = Outcome> {
-    // A TLS group's secret shows both halves, which the hashed hybrid's hides.
-    let for_tls = |curve| {
-        let reusable =
-            |group: &&Group| group.curve() == Some(curve) && !group.algorithm().is_one_time();
-        Group::ALL.iter().find(reusable).unwrap().kem()
-    };
-    let hashed = Kem::hybrid(Algorithm::default(), Curve::P384);
-    Curve::ALL.map(for_tls).into_iter().chain([hashed]).map(|kem| {
+    Curve::ALL.into_iter().map(|curve| {
+        let algorithm = Algorithm::FRODOKEM_640_AES.with_curve(curve);
         // The first use of a curve fills the library's tables.
-        play(kem, 0, &mut Remains::default());
+        PrivateKey::generate(algorithm).unwrap().public_key().encapsulate().unwrap();
         let mut remains = Remains::default();
-        play(kem, 1, &mut remains);
-        let named = |text| format!("{kem}: {text}");
+        play(algorithm, &mut remains);
+        let named = |text| format!("{algorithm}: {text}");
         remains.verdict(SHALLOW).map(named).map_err(named)
     })
 }
 
-fn play(kem: Kem, case: u64, probe: &mut Remains) {
-    let seed = bytes(case, "seed", kem.seed_len().unwrap());
-    let (scalar, lattice) = kem.split(Item::Seed, &seed).unwrap();
+fn play(algorithm: Algorithm, probe: &mut Remains) {
+    let seed = bytes(0, "seed", algorithm.seed_len().unwrap());
+    let (scalar, lattice) = algorithm.split(Item::Seed, &seed).unwrap();
     probe.secret("the curve's scalar", scalar);
     probe.secret("the lattice's seed", lattice);
-    let key = probe.run("generate", || PrivateKey::from_seed(kem, &seed).unwrap());
-    let raw = probe.run("export", || key.to_bytes());
-    let imported = probe.run("import", || PrivateKey::from_bytes(kem, raw.as_bytes()).unwrap());
-    let (sent, ciphertext) = probe.run("encapsulate", || key.public_key().encapsulate().unwrap());
+    let key = probe.run("generate", || PrivateKey::from_seed(algorithm, &seed).unwrap());
+    exchange(&key, probe);
+    exchange_once(algorithm, probe);
+    store(&key, probe);
+    probe.run("drop", || drop(key));
+}
+
+fn exchange(key: &PrivateKey, probe: &mut Remains) {
+    let public = key.public_key();
+    let (sent, ciphertext) = probe.run("encapsulate", || public.encapsulate().unwrap());
     let received = probe.run("decapsulate", || key.decapsulate(&ciphertext).unwrap());
     probe.secret("the shared secret", sent.as_bytes());
+    // The joined secret shows the two halves that went into the hash.
+    let halves = probe.run("decapsulate for TLS", || key.decapsulate_joined(&ciphertext).unwrap());
+    probe.secret("a half of the secret", halves.as_bytes());
+    let (for_tls, _) = probe.run("encapsulate for TLS", || public.encapsulate_joined().unwrap());
+    probe.secret("a half of the secret", for_tls.as_bytes());
+    probe.run("drop", || drop((sent, received, halves, for_tls)));
+}
 
-    let alice = probe.run("generate for one use", || EphemeralSecret::generate(kem).unwrap());
+fn exchange_once(algorithm: Algorithm, probe: &mut Remains) {
+    let alice = probe.run("generate for one use", || EphemeralSecret::generate(algorithm).unwrap());
     let (_, reply) = alice.public_key().encapsulate().unwrap();
-    let once = probe.run("decapsulate once", || alice.decapsulate(&reply).unwrap());
-    probe.secret("the shared secret", once.as_bytes());
-    probe.run("drop", || drop((key, raw, imported, sent, received, once)));
+    let secret = probe.run("decapsulate once", || alice.decapsulate(&reply).unwrap());
+    probe.secret("the shared secret", secret.as_bytes());
+    probe.run("drop", || drop(secret));
+}
+
+fn store(key: &PrivateKey, probe: &mut Remains) {
+    let passphrase = bytes(0, "passphrase", 24);
+    probe.secret("the passphrase", &passphrase);
+    let mut forms = vec![(Format::Raw, None), (Format::Der, None), (Format::Pem, None)];
+    // Deriving a key from a passphrase is slow by design, and the same for every curve.
+    if key.algorithm().curve() == Some(Curve::P384) {
+        forms.push((Format::Pem, Some(&passphrase[..])));
+    }
+    for (format, passphrase) in forms {
+        let [write, read] = match passphrase {
+            Some(_) => ["write under a passphrase", "read under a passphrase"],
+            None => ["write", "read"],
+        };
+        let file = probe.run(write, || key.encode(format, passphrase).unwrap());
+        let decode = || PrivateKey::decode(file.as_bytes(), Some(key.algorithm()), passphrase);
+        let copy = probe.run(read, || decode().unwrap());
+        probe.run("drop", || drop((file, copy)));
+    }
 }

@@ -1,7 +1,9 @@
 //! The stack and heap that an operation may take.
 
+use ringless_evidence::Outcome;
+
 use crate::script::{Probe, Subject};
-use crate::{Outcome, heap, stack};
+use crate::{heap, stack};
 
 const STACK_LIMIT: usize = 24 << 10;
 const HEAP_LIMIT: usize = 192 << 10;

@@ -19,13 +19,11 @@ mod wiping;
 use std::process::ExitCode;
 
 use ringless::{Algorithm, Backend};
-use ringless_evidence::{algorithms, check_digest, exchange, weight};
+use ringless_evidence::{Outcome, algorithms, check_digest, exchange, weight};
 use script::Subject;
 
-/// What was seen, or what is wrong.
-type Outcome = Result<String, String>;
-
-const USAGE: &str = "usage: evidence backends | digest short|long | soak COUNT [ALGORITHM]...
+const USAGE: &str =
+    "usage: evidence backends | hybrids | unwinding | digest short|long | soak COUNT [ALGORITHM]...
        evidence limits|small-thread|wiping|valgrind|trace|timing|guard-pages|fork [SUBJECT]...
 A subject is an algorithm or a planted fault. The default is every algorithm.";
 
@@ -60,6 +58,7 @@ fn run(arguments: &[&str], backend: Backend) -> Result<(), String> {
             let chosen = subjects(names)?.into_iter().map(Subject::algorithm);
             return report(soak(count, &chosen.collect::<Result<Vec<_>, _>>()?));
         }
+        ["unwinding"] => return report(wiping::after_a_panic()),
         ["limits", names @ ..] => (limits::check, names),
         ["small-thread", names @ ..] => (limits::on_small_thread, names),
         ["wiping", names @ ..] => (wiping::check, names),

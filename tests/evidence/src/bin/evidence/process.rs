@@ -6,9 +6,8 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use ringless::{EphemeralSecret, PrivateKey, PublicKey};
-use ringless_evidence::Replay;
+use ringless_evidence::{Outcome, Replay};
 
-use crate::Outcome;
 use crate::script::Subject;
 
 /// What `child` returns in each of `N` forks, which all start from the same memory.

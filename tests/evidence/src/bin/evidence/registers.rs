@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)] // It looks beneath the language.
 
-/// An XSAVE area for SSE, AVX and AVX-512.
+/// An XSAVE area for SSE, AVX and AVX-512, or room for the 32 registers of NEON.
 #[repr(align(64))]
 pub struct Registers(pub [u8; 4096]);
 
@@ -28,9 +28,26 @@ impl Registers {
         result
     }
 
-    /// Only x86-64's registers are searched.
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    #[inline(always)]
     pub fn after<T>(&mut self, operation: impl FnOnce() -> T) -> T {
-        operation()
+        use std::arch::asm;
+        macro_rules! each_register {
+            ($instruction:literal) => {
+                concat!(
+                    ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,",
+                    "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n",
+                    $instruction,
+                    "\n.endr"
+                )
+            };
+        }
+        let area = self.0.as_mut_ptr();
+        // SAFETY: this changes only the registers that it declares, which include every vector.
+        unsafe { asm!(each_register!("movi v\\n\\().2d, 0"), clobber_abi("C")) };
+        let result = operation();
+        // SAFETY: the area has room for them all.
+        unsafe { asm!(each_register!("str q\\n, [{}, 16 * \\n]"), in(reg) area) };
+        result
     }
 }

@@ -16,6 +16,10 @@ pub trait Probe {
     const FAILURES: bool = false;
 
     fn run<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) -> T;
+    /// Runs an operation that refuses its input before it computes on any secret.
+    fn refuse<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) {
+        self.run(name, operation);
+    }
     /// These bytes are secret, and look random.
     fn secret(&mut self, _name: &'static str, _bytes: &[u8]) {}
     /// An operation made this secret.
@@ -74,7 +78,8 @@ fn one_time<P: Probe>(algorithm: Algorithm, case: u64, seed: &[u8], probe: &mut 
         probe.run("drop", || drop(secret));
         if P::FAILURES {
             let alice = probe.run("generate", generate);
-            probe.run("decapsulate a short reply", || alice.decapsulate(&reply[1..]).unwrap_err());
+            let short = &reply[1..];
+            probe.refuse("decapsulate a short reply", || alice.decapsulate(short).unwrap_err());
         }
     }
     fail_to_draw(algorithm, seed, probe);

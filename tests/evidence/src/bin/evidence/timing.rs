@@ -4,9 +4,8 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use ringless::{EphemeralSecret, PrivateKey};
-use ringless_evidence::{Replay, bytes};
+use ringless_evidence::{Outcome, Replay, bytes};
 
-use crate::Outcome;
 use crate::script::Subject;
 
 /// For each pair of classes.

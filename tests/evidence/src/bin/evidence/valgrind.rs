@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)] // It looks beneath the language.
 
-use crate::Outcome;
+use ringless_evidence::Outcome;
+
 use crate::script::{Probe, Subject};
 
 // From valgrind.h and memcheck.h.
@@ -42,8 +43,9 @@ pub fn check(subject: Subject) -> Outcome {
         return Err("run this check under valgrind".into());
     }
     ringless::DECLASSIFY_HOOK.get_or_init(|| |bytes| Taint.public(bytes));
+    let earlier = request(COUNT_ERRORS, [0; 3]);
     subject.play(0, &mut Taint);
-    match request(COUNT_ERRORS, [0; 3]) {
+    match request(COUNT_ERRORS, [0; 3]) - earlier {
         0 => Ok("no branch or address depends on a secret".into()),
         errors => Err(format!("Memcheck reports {errors} errors")),
     }

@@ -1,13 +1,15 @@
 //! Searches the stack, freed heap and vector registers after each operation.
 
 use std::collections::HashMap;
+use std::hint::black_box;
+use std::panic::{catch_unwind, resume_unwind};
 
 use ringless::{Algorithm, EphemeralSecret};
-use ringless_evidence::{Replay, bytes};
+use ringless_evidence::{Outcome, Replay, bytes};
 
 use crate::registers::Registers;
 use crate::script::{Probe, Subject};
-use crate::{Outcome, heap, stack};
+use crate::{heap, stack};
 
 /// Frames this near the caller are outside the wipe, and are only searched.
 const SHALLOW: usize = 4 << 10;
@@ -18,8 +20,17 @@ const RETURN_ADDRESSES: usize = 48;
 pub struct Remains {
     /// Each eight bytes of each secret, in both byte orders.
     secrets: HashMap<u64, &'static str>,
-    /// The operation, the place, and what was there.
-    dumps: Vec<(&'static str, &'static str, Vec<u8>)>,
+    dumps: Vec<Dump>,
+}
+
+/// What one operation left.
+struct Dump {
+    operation: &'static str,
+    stack: Vec<u8>,
+    freed_heap: Vec<u8>,
+    registers: Vec<u8>,
+    /// Whether the library should have wiped the stack. If not, it is only searched.
+    wipes: bool,
 }
 
 impl Probe for Remains {
@@ -29,10 +40,16 @@ impl Probe for Remains {
 
     fn run<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) -> T {
         let mut registers = Registers::new();
-        let ((result, heap), stack) = stack::used(|| heap::freed(|| registers.after(operation)));
-        let places = [("stack", stack), ("freed heap", heap), ("registers", registers.0.into())];
-        self.dumps.extend(places.map(|(place, bytes)| (name, place, bytes)));
+        let ((result, freed_heap), stack) =
+            stack::used(|| heap::freed(|| registers.after(operation)));
+        let registers = registers.0.into();
+        self.dumps.push(Dump { operation: name, stack, freed_heap, registers, wipes: true });
         result
+    }
+
+    fn refuse<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) {
+        self.run(name, operation);
+        self.dumps.last_mut().unwrap().wipes = false;
     }
 
     fn secret(&mut self, name: &'static str, bytes: &[u8]) {
@@ -49,27 +66,35 @@ impl Remains {
     /// secrets in any form, and shows that the wipe is as deep as the operation.
     pub fn verdict(&self, shallow: usize) -> Outcome {
         let mut faults = Vec::new();
-        for (operation, place, bytes) in &self.dumps {
-            let windows = bytes.array_windows().map(|&window| u64::from_le_bytes(window));
-            let known = windows.filter(|&x| x != 0).find_map(|x| self.secrets.get(&x).copied());
-            if let Some(secret) = known.or(holds_noise(bytes).then_some("noise")) {
-                faults.push(format!("\"{operation}\" leaves {secret} in the {place}"));
+        for Dump { operation, stack, freed_heap, registers, wipes } in &self.dumps {
+            for (place, bytes) in
+                [("stack", stack), ("freed heap", freed_heap), ("registers", registers)]
+            {
+                if let Some(secret) = self.secret_in(bytes) {
+                    faults.push(format!("\"{operation}\" leaves {secret} in the {place}"));
+                }
             }
-            let deep =
-                &bytes[..if *place == "stack" { bytes.len().saturating_sub(shallow) } else { 0 }];
-            let mut litter = (0..deep.len()).filter(|&at| ![0, stack::PAINT].contains(&deep[at]));
-            if let Some(at) = litter.nth(RETURN_ADDRESSES) {
-                faults.push(format!(
-                    "\"{operation}\" leaves {} bytes of stack unwiped",
-                    bytes.len() - at
-                ));
+            if let Some(depth) = unwiped_depth(stack).filter(|&depth| *wipes && depth > shallow) {
+                faults.push(format!("\"{operation}\" leaves {depth} bytes of stack unwiped"));
             }
         }
         match faults.is_empty() {
-            true => Ok(format!("nothing is left after {} operations", self.dumps.len() / 3)),
+            true => Ok(format!("nothing is left after {} operations", self.dumps.len())),
             false => Err(faults.join("\n")),
         }
     }
+
+    fn secret_in(&self, bytes: &[u8]) -> Option<&'static str> {
+        let windows = bytes.array_windows().map(|&window| u64::from_le_bytes(window));
+        let known = windows.filter(|&x| x != 0).find_map(|x| self.secrets.get(&x).copied());
+        known.or(holds_noise(bytes).then_some("noise"))
+    }
+}
+
+/// How far below the caller's frame the stack is not blank.
+fn unwiped_depth(stack: &[u8]) -> Option<usize> {
+    let mut litter = (0..stack.len()).filter(|&at| ![0, stack::PAINT].contains(&stack[at]));
+    litter.nth(RETURN_ADDRESSES).map(|at| stack.len() - at)
 }
 
 pub fn check(subject: Subject) -> Outcome {
@@ -81,6 +106,21 @@ pub fn check(subject: Subject) -> Outcome {
         return Err("what encapsulation frees depends on its coins".into());
     }
     remains.verdict(SHALLOW)
+}
+
+/// A panic, in work that the library wipes after, leaves no more behind than a return does.
+pub fn after_a_panic() -> Outcome {
+    let (mut remains, secret) = (Remains::default(), bytes(0, "secret", 32));
+    remains.secret("the secret", &secret);
+    let panics = || {
+        let mut copies = [[0; 32]; 384];
+        copies.iter_mut().for_each(|copy| copy.copy_from_slice(&secret));
+        black_box(&copies);
+        resume_unwind(Box::new(()))
+    };
+    let _ = remains.run("unwind", || catch_unwind(|| ringless::wiping(panics)));
+    // The unwinder goes on using the stack after the wipe, so no part of it need be blank.
+    remains.verdict(usize::MAX)
 }
 
 /// Comparing two of these finds secrets in any form, such as transformed noise.
