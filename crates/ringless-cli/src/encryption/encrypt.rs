@@ -1,0 +1,72 @@
+//! `encrypt`.
+
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ringless_cms::limits::MAX_CONTENT_LEN;
+use ringless_cms::{Error, Recipient};
+
+use super::progress::Progress;
+use super::streams::Streams;
+use super::writeback;
+use crate::files::{self, Access};
+use crate::output::{self, Usage};
+
+const AFTER_HELP: &str = "\
+Examples:
+  Encrypt a file to one key:
+    ringless encrypt -r alice.pub --out report.cms report.pdf
+  Encrypt a pipe, so that either of two keys opens it:
+    tar -c photos | ringless encrypt -r alice.pub -r bob.pub --out photos.cms
+
+Encryption does not tell who sent a file: anyone who has the public key can make one.";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(crate) struct Args {
+    /// The public key or certificate of somebody who may decrypt; repeat it for more
+    #[arg(short, long = "recipient", value_name = "PUB", required = true)]
+    recipients: Vec<PathBuf>,
+    #[command(flatten)]
+    streams: Streams,
+}
+
+pub(crate) fn run(Args { recipients, streams }: Args) -> Result<()> {
+    let (input, output) =
+        streams.open(recipients.iter().map(PathBuf::as_path), Access::Everyone)?;
+    ensure!(
+        !output.file().is_terminal(),
+        Usage("an encrypted file is binary, so not for a terminal; pass --out FILE".into())
+    );
+    let recipients: Vec<_> = recipients.iter().map(|path| read(path)).collect::<Result<_>>()?;
+    for weakness in ringless_cms::weaknesses(recipients.iter().map(|it| Some(it.algorithm()))) {
+        output::eprint(format_args!("warning: {weakness}"));
+    }
+    if input.len.is_some_and(|len| len > MAX_CONTENT_LEN) {
+        return Err(streams.explain("encrypt", Error::TooLong));
+    }
+
+    let mut first = Vec::new();
+    (&input.file).take(1).read_to_end(&mut first).with_context(|| streams.cannot_read())?;
+    ensure!(
+        !first.is_empty() || input.len.is_some(),
+        "{} is empty, as when the command before it in a pipe has failed, so nothing was written; \
+         to encrypt nothing on purpose, name an empty file",
+        files::named(&streams.input)
+    );
+    let plaintext = first.as_slice().chain(Progress::new(&input.file, "Encrypting", input.len));
+
+    let result = if output.is_staged() {
+        writeback::write(output.file(), |file| ringless_cms::encrypt(&recipients, plaintext, file))
+    } else {
+        ringless_cms::encrypt(&recipients, plaintext, output.file())
+    };
+    result.map_err(|error| streams.explain("encrypt", error))?;
+    output.commit()
+}
+
+fn read(path: &Path) -> Result<Recipient> {
+    Recipient::from_key_file(&files::read(path)?)
+        .with_context(|| format!("cannot encrypt to {}", files::named(path)))
+}

@@ -1,0 +1,79 @@
+//! The input and output of `encrypt` and `decrypt`.
+
+use std::fs::{File, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ringless_cms::Error;
+
+use crate::files::{self, Access, Output};
+use crate::output::Usage;
+
+#[derive(clap::Args)]
+pub(super) struct Streams {
+    /// The file to read; without it, standard input
+    #[arg(default_value = "-", hide_default_value = true)]
+    pub(super) input: PathBuf,
+    /// The file to write, which appears only when it is whole; without it, standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    out: PathBuf,
+    /// Replace the output file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+pub(super) struct Input {
+    pub(super) file: File,
+    /// Only a regular file tells it.
+    pub(super) len: Option<u64>,
+}
+
+impl Streams {
+    /// Opens both, having checked that the output destroys neither the input nor one of `keys`.
+    pub(super) fn open<'a>(
+        &self,
+        keys: impl Iterator<Item = &'a Path>,
+        access: Access,
+    ) -> Result<(Input, Output)> {
+        let file = files::open(&self.input)?;
+        let found = file.metadata().with_context(|| self.cannot_read())?;
+        let output = Output::create(&self.out, access, self.force)?;
+        output.check_spares(&self.input)?;
+        for key in keys {
+            output.check_spares(key)?;
+        }
+        // As after `>> FILE`, where the input would grow as fast as it was read.
+        ensure!(
+            !(found.is_file() && is_same_file(&found, output.file())),
+            Usage(format!("the output is also the input, {}", files::named(&self.input)))
+        );
+        Ok((Input { file, len: found.is_file().then_some(found.len()) }, output))
+    }
+
+    pub(super) fn cannot_read(&self) -> String {
+        format!("cannot read {}", files::named(&self.input))
+    }
+
+    /// Says which file an error is about.
+    pub(super) fn explain(&self, action: &str, error: Error) -> anyhow::Error {
+        match error {
+            Error::Read(cause) => anyhow::Error::new(cause).context(self.cannot_read()),
+            Error::Write(cause) => anyhow::Error::new(cause)
+                .context(format!("cannot write {}", output_name(&self.out))),
+            other => anyhow::Error::new(other).context(self.cannot(action)),
+        }
+    }
+
+    pub(super) fn cannot(&self, action: &str) -> String {
+        format!("cannot {action} {}", files::named(&self.input))
+    }
+}
+
+fn output_name(path: &Path) -> String {
+    if files::is_standard_stream(path) { "standard output".into() } else { files::named(path) }
+}
+
+fn is_same_file(input: &Metadata, output: &File) -> bool {
+    output.metadata().is_ok_and(|output| (output.dev(), output.ino()) == (input.dev(), input.ino()))
+}
