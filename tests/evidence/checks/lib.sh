@@ -21,7 +21,7 @@ fi
 locked() {
     (
         flock 9
-        "${@:2}"
+        "${@:2}" 9>&- # Or a server that it starts, such as a compiler cache, would keep the lock.
     ) 9>"$EVIDENCE_RUN/$1.lock"
 }
 
@@ -129,6 +129,7 @@ catches() {
 }
 
 # choose_subjects DEFAULTS GIVEN...: sets $subjects. `all` empties it, which to $evidence means all.
+# shellcheck disable=SC2034 # The caller reads it.
 choose_subjects() {
     subjects=("${@:2}")
     (($# > 1)) || read -ra subjects <<<"$1"
