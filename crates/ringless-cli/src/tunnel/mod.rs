@@ -1,0 +1,39 @@
+//! `ringless tunnel`.
+
+mod ends;
+mod keys;
+mod service;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  Protect PostgreSQL. Make the keys, then copy each end's files to its machine:
+    ringless tunnel keys keys --name db.example.com
+  On the database's machine:
+    ringless tunnel server --listen 0.0.0.0:6432 --to 127.0.0.1:5432 \\
+        --cert keys/server.pem --key keys/server.key --ca keys/ca.pem
+  On the application's machine, which then connects to 127.0.0.1:15432:
+    ringless tunnel client --listen 127.0.0.1:15432 --to db.example.com:6432 \\
+        --cert keys/client.pem --key keys/client.key --ca keys/ca.pem")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Make the certificates and keys that both ends need
+    Keys(keys::Args),
+    /// Accept TLS, and pass each connection to a service
+    Server(ends::ServerArgs),
+    /// Accept local connections, and carry each over TLS to a server
+    Client(ends::ClientArgs),
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<()> {
+    match args.command {
+        Command::Keys(args) => keys::run(&args),
+        Command::Server(args) => ends::server(&args),
+        Command::Client(args) => ends::client(&args),
+    }
+}

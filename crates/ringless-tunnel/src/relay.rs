@@ -1,0 +1,195 @@
+//! Carries bytes both ways between a plain socket and a TLS one, until both streams have ended.
+//!
+//! Each direction reads a burst, passes all of it on, and only then reads again, so a slow reader
+//! slows the writer. A clean end on one side becomes a clean end on the other: TCP's FIN for TLS's
+//! `close_notify`, and the reverse. Every other end becomes a reset.
+//!
+//! This drives rustls directly. Through `AsyncRead` it would read the socket 4 KiB at a time, and
+//! the system calls would cost more than the cipher.
+
+use std::io::{self, BufRead, ErrorKind, Read, Write};
+use std::pin::{Pin, pin};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use rustls::Connection;
+use socket2::SockRef;
+use tokio::io::Interest;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use crate::socket;
+
+/// How long the side that survives a break has to take the bytes that came before the break.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// A connection that is ready to carry data. Dropping it resets both sockets.
+pub(crate) struct Relay {
+    plain: TcpStream,
+    secure: TcpStream,
+    /// Both directions use it, from one task, so the lock is never contended.
+    tls: Mutex<Connection>,
+    /// The kernel reports a reset once. If a write took that report, a read sees a clean end.
+    plain_is_broken: AtomicBool,
+}
+
+/// Which socket broke, and how.
+pub(crate) struct Cut {
+    pub(crate) side: Side,
+    pub(crate) error: io::Error,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    Plain,
+    Secure,
+}
+
+impl Side {
+    fn cut(self) -> impl Fn(io::Error) -> Cut {
+        move |error| Cut { side: self, error }
+    }
+}
+
+type Direction<'a> = Pin<&'a mut (dyn Future<Output = Result<(), Cut>> + Send)>;
+
+impl Relay {
+    /// Both sockets must have been through [`socket::prepare`].
+    pub(crate) fn new(plain: TcpStream, secure: TcpStream, mut tls: Connection) -> Self {
+        // A burst is the limit.
+        tls.set_buffer_limit(None);
+        Self { plain, secure, tls: tls.into(), plain_is_broken: false.into() }
+    }
+
+    pub(crate) async fn run(&self) -> Result<(), Cut> {
+        if let Err(cut) = self.both_ways().await {
+            let survivor = if cut.side == Side::Plain { &self.secure } else { &self.plain };
+            _ = timeout(GRACE, socket::flush(survivor)).await;
+            return Err(cut);
+        }
+        socket::close_cleanly(&self.plain).map_err(Side::Plain.cut())?;
+        socket::close_cleanly(&self.secure).map_err(Side::Secure.cut())
+    }
+
+    async fn both_ways(&self) -> Result<(), Cut> {
+        let (mut outbound, mut inbound) = (pin!(self.outbound()), pin!(self.inbound()));
+        let (first, source) = tokio::select! {
+            result = &mut outbound => (result, Side::Plain),
+            result = &mut inbound => (result, Side::Secure),
+        };
+        let (other, source_socket): (Direction<'_>, _) = match source {
+            Side::Plain => (inbound, &self.plain),
+            Side::Secure => (outbound, &self.secure),
+        };
+        match first {
+            // Nothing reads the half-closed socket any more, so its reset needs watching for.
+            Ok(()) => tokio::select! {
+                biased;
+                result = other => result,
+                error = socket::failure(source_socket) => Err(Cut { side: source, error }),
+            },
+            Err(cut) if cut.side == source => Err(cut),
+            // A write failed, but what that side sent before it went may still wait to be read.
+            // If it is a TLS alert, it says more than the failed write does.
+            Err(cut) => match timeout(GRACE, other).await {
+                Ok(Err(alert)) if alert.error.kind() == ErrorKind::InvalidData => Err(alert),
+                _ => Err(cut),
+            },
+        }
+    }
+
+    /// From the plain socket into TLS.
+    async fn outbound(&self) -> Result<(), Cut> {
+        loop {
+            let burst = socket::read_burst(&self.plain).await.map_err(Side::Plain.cut())?;
+            if burst.is_empty() {
+                break;
+            }
+            self.tls().writer().write_all(&burst).map_err(Side::Secure.cut())?;
+            drop(burst);
+            self.send_records().await?;
+        }
+        if self.plain_is_broken.load(Ordering::Relaxed) {
+            return Err(Cut { side: Side::Plain, error: ErrorKind::ConnectionReset.into() });
+        }
+        self.tls().send_close_notify();
+        self.send_records().await
+    }
+
+    async fn send_records(&self) -> Result<(), Cut> {
+        while self.tls().wants_write() {
+            let write = || self.tls().write_tls(&mut &*SockRef::from(&self.secure));
+            self.secure.async_io(Interest::WRITABLE, write).await.map_err(Side::Secure.cut())?;
+        }
+        Ok(())
+    }
+
+    /// From TLS out to the plain socket.
+    async fn inbound(&self) -> Result<(), Cut> {
+        let plain_broke = |error| {
+            self.plain_is_broken.store(true, Ordering::Relaxed);
+            Cut { side: Side::Plain, error }
+        };
+        // The first turn passes on any data that arrived with the end of the handshake.
+        let mut burst = Vec::new();
+        loop {
+            let mut plaintext = Vec::with_capacity(burst.len());
+            let stream = decrypt(&mut self.tls(), &burst, &mut plaintext);
+            drop(burst);
+            socket::write_all(&self.plain, &plaintext).await.map_err(plain_broke)?;
+            drop(plaintext);
+            if stream.map_err(Side::Secure.cut())? == Stream::Ended {
+                return socket::half_close(&self.plain).await.map_err(plain_broke);
+            }
+            burst = socket::read_burst(&self.secure).await.map_err(Side::Secure.cut())?;
+            if burst.is_empty() {
+                return Err(Cut { side: Side::Secure, error: ErrorKind::UnexpectedEof.into() });
+            }
+        }
+    }
+
+    fn tls(&self) -> MutexGuard<'_, Connection> {
+        self.tls.lock().expect("a panic ends the only task that takes this lock")
+    }
+}
+
+#[derive(PartialEq)]
+enum Stream {
+    Open,
+    /// The peer has sent `close_notify`.
+    Ended,
+}
+
+/// Appends the data of every whole record to `plaintext`, up to the first that is bad. rustls
+/// keeps a partial record for the next call.
+fn decrypt(tls: &mut Connection, burst: &[u8], plaintext: &mut Vec<u8>) -> io::Result<Stream> {
+    let mut unread = Unread(burst);
+    loop {
+        let processed = tls.process_new_packets();
+        let mut reader = tls.reader();
+        while let Ok(data) = reader.fill_buf() {
+            if data.is_empty() {
+                return Ok(Stream::Ended);
+            }
+            let length = data.len();
+            plaintext.extend_from_slice(data);
+            reader.consume(length);
+        }
+        processed.map_err(|error| io::Error::new(ErrorKind::InvalidData, error))?;
+        match tls.read_tls(&mut unread) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(Stream::Open),
+            result => result?,
+        };
+    }
+}
+
+/// The rest of a burst. At its end it blocks, where a slice would claim that the stream is over.
+/// That last read is also when rustls shrinks its buffer, which keeps idle connections small.
+struct Unread<'a>(&'a [u8]);
+
+impl Read for Unread<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.0.is_empty() { Err(ErrorKind::WouldBlock.into()) } else { self.0.read(buffer) }
+    }
+}

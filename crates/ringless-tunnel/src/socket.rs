@@ -1,0 +1,101 @@
+//! The TCP behaviour that the tunnel's promises rest on.
+
+use std::future::poll_fn;
+use std::io::{self, ErrorKind};
+use std::net::{Shutdown, SocketAddr};
+use std::task::{Poll, ready};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use socket2::{SockRef, TcpKeepalive};
+use tokio::io::Interest;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+/// The most that one system call moves. Larger bursts make fewer calls, until they outgrow the
+/// processor's cache. It also bounds what the tunnel holds for a reader that has stalled.
+const BURST: usize = 128 * 1024;
+
+/// Connections that may wait to be accepted. The kernel can lower it.
+const BACKLOG: u32 = 4096;
+
+/// A peer that vanishes without a word is noticed after two minutes.
+const KEEPALIVE: TcpKeepalive = TcpKeepalive::new()
+    .with_time(Duration::from_secs(60))
+    .with_interval(Duration::from_secs(15))
+    .with_retries(4);
+
+pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    // Connections inherit this, so there is no moment between `accept` and `prepare` without it.
+    socket.set_zero_linger()?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+/// Readies a new connection: small writes leave at once, and a peer that vanishes is noticed.
+///
+/// Until [`close_cleanly`], closing it sends a reset. That holds even if the process is killed, when
+/// the kernel would otherwise tell the peer that the stream was complete.
+pub(crate) fn prepare(socket: &TcpStream) -> io::Result<()> {
+    socket.set_zero_linger()?;
+    socket.set_nodelay(true)?;
+    SockRef::from(socket).set_tcp_keepalive(&KEEPALIVE)
+}
+
+/// From now on, closing the socket delivers what is unsent and ends the stream normally.
+pub(crate) fn close_cleanly(socket: &TcpStream) -> io::Result<()> {
+    SockRef::from(socket).set_linger(None)
+}
+
+/// Waits for bytes. An empty result is the end of the stream.
+///
+/// The buffer is made only once there is something to read, so an idle connection holds none.
+pub(crate) async fn read_burst(socket: &TcpStream) -> io::Result<Vec<u8>> {
+    poll_fn(|context| {
+        loop {
+            ready!(socket.poll_read_ready(context))?;
+            let mut burst = Vec::with_capacity(BURST);
+            match socket.try_read_buf(&mut burst) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                result => return Poll::Ready(result.map(|_| burst)),
+            }
+        }
+    })
+    .await
+}
+
+pub(crate) async fn write_all(socket: &TcpStream, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let written = socket.async_io(Interest::WRITABLE, || SockRef::from(socket).send(bytes));
+        bytes = &bytes[written.await?..];
+    }
+    Ok(())
+}
+
+/// Waits until the kernel has sent all that was written, because a reset discards the rest.
+pub(crate) async fn flush(socket: &TcpStream) -> io::Result<()> {
+    // With this mark, the socket counts as writable only while nothing is unsent.
+    #[cfg(target_os = "linux")]
+    SockRef::from(socket).set_tcp_notsent_lowat(1)?;
+    let is_writable =
+        || match poll(&mut [PollFd::new(socket, PollFlags::OUT)], Some(&Timespec::default()))? {
+            0 => Err(ErrorKind::WouldBlock.into()),
+            _ => Ok(()),
+        };
+    socket.async_io(Interest::WRITABLE, is_writable).await
+}
+
+/// Ends our half of the stream, after its last byte has left.
+pub(crate) async fn half_close(socket: &TcpStream) -> io::Result<()> {
+    flush(socket).await?;
+    SockRef::from(socket).shutdown(Shutdown::Write)
+}
+
+/// Waits until the connection breaks, without reading from it.
+pub(crate) async fn failure(socket: &TcpStream) -> io::Error {
+    match socket.ready(Interest::ERROR).await.and_then(|_| socket.take_error()) {
+        Ok(Some(error)) | Err(error) => error,
+        Ok(None) => ErrorKind::ConnectionReset.into(),
+    }
+}

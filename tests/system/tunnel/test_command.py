@@ -1,0 +1,68 @@
+"""`tunnel keys`, and mistakes at the start."""
+
+import stat
+
+import pytest
+from proxies import files
+from servers import RINGLESS, free_port, listening
+from streams import assert_refused, attempt, await_log, fails, run
+
+
+def test_keys_are_private_and_each_certificate_has_one_use(keys):
+    names = ["ca.pem", "client.key", "client.pem", "server.key", "server.pem"]
+    assert sorted(path.name for path in keys.iterdir()) == names
+    assert {stat.S_IMODE(key.stat().st_mode) for key in keys.glob("*.key")} == {0o600}
+    for role in ["server", "client"]:
+        for use in ["server", "client"]:
+            verify = ["openssl", "verify", "-x509_strict", "-CAfile", keys / "ca.pem"]
+            result = attempt(*verify, "-purpose", f"ssl{use}", keys / f"{role}.pem")
+            assert (result.returncode == 0) == (role == use), result.stderr
+
+
+def test_keys_takes_names_addresses_and_days(tmp_path):
+    names = ["--name", "db.example.com", "--name", "::1", "--name", "127.0.0.1"]
+    run(RINGLESS, "tunnel", "keys", tmp_path, *names, "--days", "2")
+    show = ["openssl", "x509", "-noout", "-in", tmp_path / "server.pem"]
+    expected = "DNS:db.example.com, IP Address:0:0:0:0:0:0:0:1, IP Address:127.0.0.1"
+    assert expected in run(*show, "-ext", "subjectAltName")
+    lasts = [attempt(*show, "-checkend", hours * 3600).returncode == 0 for hours in (47, 49)]
+    assert lasts == [True, False]
+    assert "no port" in fails(2, "keys", tmp_path, "--name", "db.example.com:5432")
+
+
+def test_keys_overwrites_nothing_and_leaves_no_mixed_set(keys):
+    (keys / "ca.pem").unlink()
+    before = {path: path.read_bytes() for path in keys.iterdir()}
+    assert "--force" in fails(1, "keys", keys, "--name", "localhost")
+    assert {path: path.read_bytes() for path in keys.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--listen", "6432", "--to", "localhost:9"], "expected IP:PORT"),
+        (["--listen", "127.0.0.1:0", "--to", "localhost"], "expected HOST:PORT"),
+        (["--max-connections", "0"], "--max-connections"),
+        (["--handshake-timeout", "0"], "more than 0"),
+        (["--handshake-timeout", "inf"], "number of seconds"),
+        (["--drain-timeout=-1"], "number of seconds"),
+    ],
+)
+def test_wrong_usage(options, cause, keys):
+    assert cause in fails(2, "server", *options, *files(keys, "server"))
+
+
+def test_a_port_in_use_and_the_other_ends_files_are_named(keys, backend):
+    to = ["--to", "localhost:9"]
+    taken = ["--listen", f"127.0.0.1:{backend.port}", *to]
+    assert "cannot listen on" in fails(1, "server", *taken, *files(keys, "server"))
+    assert "client.pem" in fails(1, "server", *taken, *files(keys, "client"))
+
+
+def test_an_end_that_points_at_itself_does_not_loop(keys, tmp_path):
+    port = free_port()
+    addresses = ["--listen", f"127.0.0.1:{port}", "--to", f"localhost:{port}"]
+    command = [RINGLESS, "tunnel", "client", *addresses, *files(keys, "client")]
+    with listening(command, port, tmp_path) as client:
+        assert_refused(client)
+        await_log(client, "where this end itself listens")

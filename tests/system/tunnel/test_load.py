@@ -1,0 +1,141 @@
+"""Many connections, and the limits."""
+
+import os
+import resource
+import signal
+from contextlib import ExitStack
+
+from proxies import resident_bytes
+from servers import wait_until
+from streams import (
+    Backend,
+    assert_carries,
+    assert_refused,
+    assert_reset,
+    assert_works,
+    await_log,
+    connect,
+    join,
+    read,
+    read_to_end,
+)
+
+# A record that promises 16 KB of a hello, and the first of them.
+HALF_A_HELLO = b"\x16\x03\x01\x40\x00\x01\x00\x3f\xfc" + bytes(1000)
+
+
+def descriptors(end):
+    return len(os.listdir(f"/proc/{end.process.pid}/fd"))
+
+
+def exchange(client, backend, count, meanwhile=lambda: None):
+    """Opens `count` connections at once. Each sends its own bytes, and must get those reversed."""
+    with ExitStack() as stack:
+        sent = {stack.enter_context(connect(client)): os.urandom(2000) for _ in range(count)}
+        for application, data in sent.items():
+            application.sendall(data)
+        meanwhile()
+        for service in [backend.accept() for _ in range(count)]:
+            with service:
+                service.sendall(read(service, 2000)[::-1])
+        for application, data in sent.items():
+            assert read_to_end(application) == data[::-1]
+
+
+def test_1000_connections_at_once(start, backend):
+    # Patient, because a busy machine must make all of these handshakes together.
+    server = start("server", backend, "--handshake-timeout", "120")
+    client = start("client", server, "--handshake-timeout", "120")
+    idle = descriptors(server)
+    exchange(client, backend, 1000)
+    assert server.log().count("connected") == 1000
+    wait_until(lambda: descriptors(server) == idle)
+
+
+def test_20000_connections_in_turn_across_reloads_in_flat_memory(client, server, backend):
+    ends, memory = [client, server], []
+
+    def reload():
+        for end in ends:
+            end.process.send_signal(signal.SIGHUP)
+
+    for _ in range(40):
+        exchange(client, backend, 4, meanwhile=reload)
+        for _ in range(124):
+            exchange(client, backend, 4)
+        memory.append([resident_bytes(end) for end in ends])
+    for end, early, late in zip(ends, memory[3], memory[-1], strict=True):
+        log = end.log()
+        assert (log.count("connected"), log.count("reloaded")) == (20_000, 40)
+        assert "failed" not in log and "cut" not in log
+        # Of the 18,000 connections between, a leak of 120 bytes each would show.
+        assert late - early < 2 << 20
+
+
+def test_the_limit_on_connections(start, backend):
+    for limited in ["server", "client"]:
+        limit = {limited: ["--max-connections", "2"]}
+        server = start("server", backend, *limit.get("server", []))
+        client = start("client", server, *limit.get("client", []))
+        end = server if limited == "server" else client
+        idle = descriptors(end)
+        held = [join(client, backend) for _ in range(2)]
+        assert_refused(client)
+        await_log(end, "the limit of 2 connections")
+        backend.assert_untouched()
+        for application, service in held:
+            with application, service:
+                assert_carries(application, service)
+        wait_until(lambda end=end, idle=idle: descriptors(end) == idle)
+        assert_works(client, backend)
+
+
+def test_a_flood_of_half_open_hellos_shuts_nobody_out(start, backend):
+    server = start("server", backend, "--max-connections", "20", "--handshake-timeout", "600")
+    client = start("client", server)
+    established = join(client, backend)
+    flood = []
+    for _ in range(300):
+        flood.append(connect(server))
+        flood[-1].sendall(HALF_A_HELLO)
+    assert_works(client, backend)
+    assert_carries(*established)
+    assert_reset(flood[0])
+    assert descriptors(server) < 50
+
+
+def test_the_time_for_a_handshake(start, backend):
+    server = start("server", backend, "--handshake-timeout", "0.2")
+    with connect(server) as silent:
+        assert_reset(silent)
+    await_log(server, "no handshake within 200ms")
+    backend.assert_untouched()
+    # The backend accepts TCP and says nothing, which is how a hung server looks to a client.
+    client = start("client", backend, "--handshake-timeout", "0.2")
+    assert_refused(client)
+    await_log(client, "failed: ")
+
+
+def test_few_descriptors_lower_the_limit_and_a_low_soft_limit_is_raised(start, backend):
+    server = start("server", backend, launcher=["prlimit", "--nofile=40:100"])
+    assert "allows only 34 connections" in server.log()
+    exchange(start("client", server), backend, 34)
+
+
+def test_running_out_of_descriptors_does_not_stop_it(client, server, backend):
+    established = join(client, backend)
+    pid, limit = server.process.pid, resource.RLIMIT_NOFILE
+    before = resource.prlimit(pid, limit)
+    resource.prlimit(pid, limit, (3, before[1]))
+    with connect(server):
+        await_log(server, "cannot accept")
+    assert_carries(*established)
+    resource.prlimit(pid, limit, before)
+    assert_works(client, backend)
+
+
+def test_a_dead_backend_does_not_stop_it(client, server, backend):
+    backend.socket.close()
+    assert_refused(client)
+    await_log(server, f"cannot connect to 127.0.0.1:{backend.port}")
+    assert_works(client, Backend(backend.port))
