@@ -49,7 +49,7 @@ pub fn of(algorithm: Algorithm) -> Result<Vec<Part>, Error> {
             vec![
                 part("parameter", 1, expand),
                 part("noise", 1, move || coins.add_noise(Frodo(backend, &set), &mut noise)),
-                part("product", 1, move || product::right(backend, Source::stored(&a), &s)),
+                part("product", 1, move || product::right(backend, &Source::stored(&a), &s)),
                 part("reconciliation", 1, move || {
                     black_box([0; 64]).map(|v| (set.round(v), set.cross(v)))
                 }),

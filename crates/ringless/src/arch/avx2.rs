@@ -4,7 +4,9 @@ use core::arch::{asm, x86_64::*};
 
 use bytemuck::cast;
 
-use super::{AesRounds, Lanes, Simd, enter, intrinsics, portable::Portable};
+use super::macros::{enter, in_place, intrinsics, unroll};
+use super::portable::Portable;
+use super::simd::{AesRounds, BitSlices, Lanes, Simd};
 
 cpufeatures::new!(has_avx2, "avx2", "aes", "bmi1", "bmi2");
 cpufeatures::new!(has_vaes, "vaes");
@@ -18,35 +20,16 @@ impl<const VAES: bool> Avx2<VAES> {
     }
 }
 
-/// Defines a function that is one instruction, which updates its first operand. The compiler can
-/// neither move it nor give the result another register. Left alone, it turns chains of additions into
-/// trees, and spills when the registers are nearly full.
-macro_rules! in_place {
-    ($name:ident, $features:literal, $instruction:literal) => {
-        #[inline]
-        #[target_feature(enable = $features)]
-        fn $name(mut state: __m256i, other: __m256i) -> __m256i {
-            // SAFETY: the instruction is enabled, and touches only its operands.
-            unsafe {
-                asm!(
-                    concat!($instruction, " {0}, {0}, {1}"),
-                    inout(ymm_reg) state,
-                    in(ymm_reg) other,
-                    options(nomem, nostack, preserves_flags),
-                );
-            }
-            state
-        }
-    };
-}
-
-in_place!(add_pairs, "avx2", "vpaddd");
-in_place!(aes_round, "avx2,vaes", "vaesenc");
-in_place!(aes_last_round, "avx2,vaes", "vaesenclast");
+in_place!(add_pairs, "avx2", ymm_reg, __m256i, "vpaddd {0}, {0}, {1}", other);
+in_place!(aes_round, "avx2,vaes", ymm_reg, __m256i, "vaesenc {0}, {0}, {1}", key);
+in_place!(aes_last_round, "avx2,vaes", ymm_reg, __m256i, "vaesenclast {0}, {0}, {1}", key);
+in_place!(pin, "avx2", ymm_reg, __m256i, "/* {0} */");
 
 impl<const VAES: bool> Simd for Avx2<VAES> {
     type Words = __m256i;
     const REGISTERS: usize = 16;
+    const WIDE_SUMS: bool = true;
+    const SPARE_INTEGER_PIPES: bool = true;
 
     #[inline(always)]
     fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {
@@ -73,6 +56,11 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
     }
 
     fn aes(self) -> Option<impl AesRounds<__m256i>> {
+        Some(self)
+    }
+
+    /// AVX2 cannot rotate, so rotations are almost half of an ordinary round's instructions.
+    fn bit_slices(self) -> Option<impl BitSlices<__m256i>> {
         Some(self)
     }
 
@@ -107,7 +95,6 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
             [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)]
         }
 
-        // A pair holds its signed sum modulo 2³², all of which `frodo::merged` needs.
         fn mul_add(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
             add_pairs(sums, _mm256_madd_epi16(a, b))
         }
@@ -117,7 +104,8 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
             _mm256_packus_epi32(_mm256_and_si256(low, mask), _mm256_and_si256(high, mask))
         }
 
-        fn untangle(self, lanes: &[__m256i], rows: &mut [__m256i]) -> () {
+        fn untangle(self, rows: &mut [__m256i]) -> () {
+            let lanes = [rows[0], rows[1], rows[2], rows[3]];
             let even = [_mm256_unpacklo_epi64(lanes[0], lanes[1]), _mm256_unpacklo_epi64(lanes[2], lanes[3])];
             let odd = [_mm256_unpackhi_epi64(lanes[0], lanes[1]), _mm256_unpackhi_epi64(lanes[2], lanes[3])];
             rows[0] = _mm256_permute2x128_si256::<0x20>(even[0], even[1]);
@@ -159,6 +147,63 @@ impl<const VAES: bool> Lanes for Avx2<VAES> {
             let left = _mm256_sllv_epi64(a, self.splat(bits.into()));
             let right = _mm256_srlv_epi64(a, self.splat((64 - bits).into()));
             _mm256_or_si256(left, right)
+        }
+    }
+}
+
+impl<const VAES: bool> BitSlices<__m256i> for Avx2<VAES> {
+    intrinsics! {
+        // A block holds the lane of two states. Zipping their bytes puts byte m of both in word m.
+        fn slice(self, lanes: [__m256i; 8]) -> [__m256i; 8] {
+            let zip: [u8; 16] = [0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15];
+            let mut zipped = lanes;
+            for vector in &mut zipped {
+                *vector = _mm256_shuffle_epi8(*vector, cast([zip; 2]));
+            }
+            self.transpose_bits(zipped)
+        }
+
+        fn unslice(self, slices: [__m256i; 8]) -> [__m256i; 8] {
+            let unzip: [u8; 16] = [0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15];
+            let mut lanes = self.transpose_bits(slices);
+            for vector in &mut lanes {
+                *vector = _mm256_shuffle_epi8(*vector, cast([unzip; 2]));
+            }
+            lanes
+        }
+
+        // The compiler makes this one shuffle that needs no table.
+        fn rotate_words(self, slice: __m256i, places: u32) -> __m256i {
+            let bytes: [u8; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+            let sources = cast::<_, u128>(bytes).rotate_left(16 * places);
+            _mm256_shuffle_epi8(slice, cast([sources; 2]))
+        }
+
+        fn pin(self, slice: __m256i) -> __m256i {
+            pin(slice)
+        }
+    }
+}
+
+impl<const VAES: bool> Avx2<VAES> {
+    intrinsics! {
+        // At each byte position, bit j of vector i changes places with bit i of vector j. The three
+        // stages swap the off-diagonal squares of side 1, 2 and 4.
+        fn transpose_bits(self, vectors: [__m256i; 8]) -> [__m256i; 8] {
+            let mut x = vectors;
+            unroll!(STAGE in [0 1 2] {
+                const SIDE: usize = 1 << STAGE;
+                let mask = _mm256_set1_epi8([0x55, 0x33, 0x0f][STAGE]);
+                for i in 0..8 {
+                    if i & SIDE == 0 {
+                        let above = _mm256_srli_epi64::<{ SIDE as i32 }>(x[i]);
+                        let swap = _mm256_and_si256(self.xor(above, x[i | SIDE]), mask);
+                        x[i | SIDE] = self.xor(x[i | SIDE], swap);
+                        x[i] = self.xor(x[i], _mm256_slli_epi64::<{ SIDE as i32 }>(swap));
+                    }
+                }
+            });
+            x
         }
     }
 }
@@ -224,7 +269,7 @@ macro_rules! on_both_blocks {
 }
 
 impl<const VAES: bool> AesRounds<__m256i> for Avx2<VAES> {
-    const STREAMS: usize = if VAES { 8 } else { 4 };
+    const SPLITS_VECTORS: bool = !VAES;
 
     intrinsics! {
         fn splat_block(self, block: &[u16; 8]) -> __m256i {

@@ -4,7 +4,8 @@ use core::arch::{asm, x86_64::*};
 
 use bytemuck::cast;
 
-use super::{AesRounds, Lanes, Simd, enter, intrinsics};
+use super::macros::{enter, in_place, intrinsics};
+use super::simd::{AesRounds, Lanes, Simd};
 
 cpufeatures::new!(
     has_avx512,
@@ -38,6 +39,8 @@ impl Avx512 {
 impl Simd for Avx512 {
     type Words = __m512i;
     const REGISTERS: usize = 32;
+    const WIDE_SUMS: bool = true;
+    const SPARE_INTEGER_PIPES: bool = true;
 
     #[inline(always)]
     fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {
@@ -104,7 +107,6 @@ impl Simd for Avx512 {
             [_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b)]
         }
 
-        // A pair holds its sum in its low word.
         fn mul_add(self, sums: __m512i, a: __m512i, b: __m512i) -> __m512i {
             dpwssd(sums, a, b)
         }
@@ -115,11 +117,11 @@ impl Simd for Avx512 {
         }
 
         // Three perfect shuffles transpose 8×8 values.
-        fn untangle(self, lanes: &[__m512i], rows: &mut [__m512i]) -> () {
+        fn untangle(self, rows: &mut [__m512i]) -> () {
             let low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
             let high = _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15);
-            let mut x = [lanes[0]; 8];
-            x.copy_from_slice(&lanes[..8]);
+            let mut x = [rows[0]; 8];
+            x.copy_from_slice(&rows[..8]);
             for _ in 0..3 {
                 let before = x;
                 for i in 0..4 {
@@ -132,29 +134,16 @@ impl Simd for Avx512 {
     }
 }
 
-/// `_mm512_dpwssd_epi32`, which the compiler would split in two to shorten the chain. Sixteen
-/// chains run at once here, so that only doubles the work.
-#[inline]
-#[target_feature(enable = "avx512f,avx512vnni")]
-fn dpwssd(mut sums: __m512i, a: __m512i, b: __m512i) -> __m512i {
-    // SAFETY: the instruction is enabled, and touches only its operands.
-    unsafe {
-        asm!(
-            "vpdpwssd {}, {}, {}",
-            inout(zmm_reg) sums,
-            in(zmm_reg) a,
-            in(zmm_reg) b,
-            options(pure, nomem, nostack, preserves_flags),
-        );
-    }
-    sums
-}
+in_place!(dpwssd, "avx512f,avx512vnni", zmm_reg, __m512i, "vpdpwssd {0}, {1}, {2}", a, b);
+in_place!(aes_round, "avx512f,vaes", zmm_reg, __m512i, "vaesenc {0}, {0}, {1}", key);
+in_place!(aes_last_round, "avx512f,vaes", zmm_reg, __m512i, "vaesenclast {0}, {0}, {1}", key);
 
 /// The Keccak operations at one vector width.
 macro_rules! lanes {
     ($token:ty, $lane:ty, $splat:ident, $xor:ident, $logic:ident, $rotate:ident) => {
         impl Lanes for $token {
             type Lane = $lane;
+            const STATE_FITS: bool = true;
 
             #[inline(always)]
             fn join(self, values: [u64; 2]) -> $lane {
@@ -212,11 +201,11 @@ impl AesRounds<__m512i> for Avx512 {
         }
 
         fn round(self, state: __m512i, key: __m512i) -> __m512i {
-            _mm512_aesenc_epi128(state, key)
+            aes_round(state, key)
         }
 
         fn last_round(self, state: __m512i, key: __m512i) -> __m512i {
-            _mm512_aesenclast_epi128(state, key)
+            aes_last_round(state, key)
         }
     }
 }

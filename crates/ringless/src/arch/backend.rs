@@ -4,13 +4,10 @@ use core::fmt;
 
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon::Neon;
-use super::{Simd, portable::Portable};
+use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2::Avx2, avx512::Avx512};
 use crate::Error;
-
-/// The most stack that an operation's secrets can reach, which `evidence wiping` checks.
-const STACK_TO_WIPE: usize = if cfg!(unoptimised) { 64 * 1024 } else { 16 * 1024 };
 
 /// The instruction set that does the arithmetic. All give the same bytes.
 ///
@@ -30,13 +27,19 @@ impl Backend {
     pub fn selected() -> Result<Self, Error> {
         #[cfg(feature = "std")]
         {
-            static SELECTED: std::sync::OnceLock<Result<Backend, Error>> =
-                std::sync::OnceLock::new();
-            let from_environment = || {
-                let name = std::env::var_os("RINGLESS_BACKEND").unwrap_or_default();
-                Self::named(&name.to_string_lossy())
-            };
-            SELECTED.get_or_init(from_environment).clone()
+            use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+            // Not a `OnceLock`: a child forked while another thread held it would wait for ever.
+            // Threads that race here all store the same position among the available back ends.
+            static POSITION: AtomicUsize = AtomicUsize::new(usize::MAX);
+            if let Some(backend) = Self::available().nth(POSITION.load(Relaxed)) {
+                return Ok(backend);
+            }
+            let name = std::env::var_os("RINGLESS_BACKEND").unwrap_or_default();
+            let backend = Self::named(&name.to_string_lossy())?;
+            let faster = Self::available().take_while(|other| other.name() != backend.name());
+            POSITION.store(faster.count(), Relaxed);
+            Ok(backend)
         }
         #[cfg(not(feature = "std"))]
         Self::named("")
@@ -53,30 +56,6 @@ impl Backend {
             available: Self::available().map(Self::name).collect(),
         })
     }
-
-    /// Runs one operation, and [wipes](wiping) what it left.
-    pub(crate) fn operate<T>(self, operation: impl FnOnce(Self) -> T) -> T {
-        wiping(|| operation(self))
-    }
-
-    /// As the widest back end can, since `memcpy` and the `aes` crate do not heed the selection.
-    pub(crate) fn clear_registers() {
-        dispatch!(Self::available().next().unwrap_or(Self::PORTABLE), |cpu| cpu.clear_registers());
-    }
-}
-
-/// Runs `operation`, then wipes the vector registers and the 16 KiB of stack below the caller.
-///
-/// Every operation of this crate does so itself. This is for other work on secrets.
-pub fn wiping<T>(operation: impl FnOnce() -> T) -> T {
-    #[inline(never)] // So that its frame lies in the part of the stack that is wiped.
-    fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
-        operation()
-    }
-    let result = in_own_frame(operation);
-    Backend::clear_registers();
-    zeroize::zeroize_stack::<STACK_TO_WIPE>();
-    result
 }
 
 impl fmt::Debug for Backend {

@@ -4,7 +4,9 @@ use core::arch::{aarch64::*, asm};
 
 use bytemuck::cast;
 
-use super::{AesRounds, Lanes, Simd, enter, intrinsics, portable::Portable};
+use super::macros::{enter, intrinsics};
+use super::portable::Portable;
+use super::simd::{AesRounds, Lanes, Simd};
 
 cpufeatures::new!(has_aes, "aes");
 cpufeatures::new!(has_sha3, "sha3");
@@ -106,7 +108,8 @@ impl<const AES: bool, const SHA3: bool> Simd for Neon<AES, SHA3> {
             vpaddq_u16(low, high)
         }
 
-        fn untangle(self, lanes: &[uint64x2_t], rows: &mut [uint16x8_t]) -> () {
+        fn untangle(self, rows: &mut [uint16x8_t]) -> () {
+            let lanes: [uint64x2_t; 2] = [cast(rows[0]), cast(rows[1])];
             rows[0] = cast(vzip1q_u64(lanes[0], lanes[1]));
             rows[1] = cast(vzip2q_u64(lanes[0], lanes[1]));
         }

@@ -2,7 +2,7 @@
 
 use core::{array::from_fn, convert::Infallible};
 
-use super::{AesRounds, Lanes, Simd};
+use super::simd::{AesRounds, Lanes, Simd};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
@@ -98,7 +98,8 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn untangle(self, lanes: &[u64], rows: &mut [[u16; 8]]) {
+    fn untangle(self, rows: &mut [[u16; 8]]) {
+        let lanes: [u64; 2] = bytemuck::cast(rows[0]);
         rows[0] = from_fn(|i| (lanes[i / 4] >> (16 * (i % 4))) as u16);
     }
 }

@@ -2,9 +2,7 @@
 
 use bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
 
-use crate::arch::{AesRounds, Simd};
-
-pub(crate) type Block = [u16; 8];
+use crate::arch::{AesRounds, Block, Simd};
 
 /// The 11 round keys of a 16-byte key, or the 15 of a 32-byte one. Those back ends are all
 /// little-endian.

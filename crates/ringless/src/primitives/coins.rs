@@ -4,8 +4,8 @@ use aes::Aes256Enc;
 use aes::cipher::{Array, BlockCipherEncrypt, KeyInit};
 use bytemuck::{Zeroable, cast, cast_slice, cast_slice_mut};
 
-use crate::arch::{AesRounds, Backend, Simd, dispatch, unroll};
-use crate::primitives::aes_key::{self, Block};
+use crate::arch::{AesRounds, Backend, Block, Simd, dispatch, unroll};
+use crate::primitives::aes_key;
 use crate::secret::Wiped;
 
 /// The papers' exchanges leave the generator free: this is AES-256 in counter mode, keyed for one

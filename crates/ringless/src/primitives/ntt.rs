@@ -15,7 +15,8 @@ const SIDE: usize = 32;
 
 type Row<T> = [T; SIDE];
 
-/// A signed word of R = 2¹⁶ or 2³² values.
+/// A signed word of R = 2¹⁶ or 2³² values. Sums never overflow, but they are written as wrapping:
+/// a build with overflow checks would branch on them, and they are secret.
 pub(crate) trait Word: Pod {
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
@@ -61,8 +62,8 @@ impl<T: Word> Prime<T> {
     }
 }
 
-/// The layer that joins transforms of m points has its factors from m, in Montgomery's form. Then the
-/// same over p, mod R.
+/// Twiddle factors in Montgomery's form: `[0][m..2m]` serves the layer that joins transforms of m
+/// points. `[1]` holds each times p⁻¹ mod R, which saves a multiplication in the butterfly.
 type Twiddles<T> = Aligned<[[T; N]; 2]>;
 
 /// So that no vector straddles two cache lines.
@@ -71,7 +72,8 @@ struct Aligned<T>(T);
 
 pub(crate) struct Ring<T> {
     pub(crate) prime: Prime<T>,
-    /// Three layers can fill a 16-bit word. Ten never fill a 32-bit one.
+    /// Whether coefficients must be reduced between layers, lest they overflow. Three layers can
+    /// fill a 16-bit word, but all ten never fill a 32-bit one.
     tight: bool,
     forward: Twiddles<T>,
     backward: Twiddles<T>,
@@ -147,7 +149,8 @@ fn transpose_square<T: Word>(backend: Backend, input: &[T], output: &mut [T]) {
     }
 }
 
-/// One layer.
+/// One layer of butterflies, which joins transforms of `m` points. Before the transposition a row
+/// shares one twiddle factor; after it, each column has its own.
 #[inline(always)]
 fn join<T: Word, const REDUCE: bool>(
     prime: Prime<T>,
@@ -213,11 +216,11 @@ macro_rules! word {
         impl Word for $word {
             #[inline(always)]
             fn add(self, other: Self) -> Self {
-                self + other
+                self.wrapping_add(other)
             }
             #[inline(always)]
             fn sub(self, other: Self) -> Self {
-                self - other
+                self.wrapping_sub(other)
             }
             #[inline(always)]
             fn mul_low(self, other: Self) -> Self {

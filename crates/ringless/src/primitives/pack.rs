@@ -1,8 +1,8 @@
 //! Entries of 1 to 16 bits as one stream, most significant bit first. Eight make `bits` bytes.
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut, pod_read_unaligned};
+use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 
-use crate::arch::{Backend, Simd, dispatch};
+use crate::arch::{Backend, Simd, dispatch, splat_block};
 
 /// Writes the low `bits` bits of each entry. Both lengths are whole groups of eight.
 pub(crate) fn pack(backend: Backend, entries: &[u16], bits: u32, out: &mut [u8]) {
@@ -31,11 +31,12 @@ pub(crate) fn unpack(backend: Backend, bytes: &[u8], bits: u32, out: &mut [u16])
     });
 }
 
-/// With one bit fewer than a word, each word of a group has the end of one entry and the start of the
-/// next, so a group is one block. That reaches one entry and one byte further, so not the last group.
+/// Packs each eight 15-bit entries into 15 bytes. Output word i of a group is
+/// `entry[i] << (i + 1) | entry[i + 1] >> (14 - i)`, so one block of a vector does a whole group.
+/// That reads one entry and writes one byte past the group, so the last group takes the general way.
 #[inline(always)]
 fn pack_15<S: Simd>(cpu: S, mut entries: &[u16], mut out: &mut [u8]) {
-    let (scales, len) = (each_block(cpu, [2, 4, 8, 16, 32, 64, 128, 256]), S::WORDS / 8 * 15);
+    let (scales, len) = (splat_block(&[2, 4, 8, 16, 32, 64, 128, 256]), S::WORDS / 8 * 15);
     while let (Some(window), Some(room)) = (entries.get(..=S::WORDS), out.get_mut(..=len)) {
         let these = pod_read_unaligned(cast_slice(&window[..S::WORDS]));
         let next = pod_read_unaligned(cast_slice(&window[1..]));
@@ -48,11 +49,11 @@ fn pack_15<S: Simd>(cpu: S, mut entries: &[u16], mut out: &mut [u8]) {
     pack_groups(entries, 15, out);
 }
 
-/// The same in reverse. It reads from two bytes before each group to one after, so the first group is
-/// apart too.
+/// The inverse of [`pack_15`]: entry i of a group is the end of word i − 1 and the start of word i.
+/// That reads two bytes before a group and one after, so the first and last take the general way.
 #[inline(always)]
 fn unpack_15<S: Simd>(cpu: S, bytes: &[u8], out: &mut [u16]) {
-    let scales = each_block(cpu, [32768, 16384, 8192, 4096, 2048, 1024, 512, 256]);
+    let scales = splat_block(&[32768, 16384, 8192, 4096, 2048, 1024, 512, 256]);
     let (first, mut out) = out.split_at_mut(out.len().min(8));
     unpack_groups(bytes, 15, first);
     let (mut at, len) = (bytes.len().min(15), S::WORDS / 8 * 15);
@@ -74,19 +75,14 @@ fn unpack_15<S: Simd>(cpu: S, bytes: &[u8], out: &mut [u16]) {
     unpack_groups(&bytes[at..], 15, out);
 }
 
-/// Shifts each word of `low` into that of `high`, by the logarithm of its scale.
+/// `high << s | low >> (16 - s)` in each word, where that word of `scales` is 2ˢ. AVX2 cannot shift
+/// each word by its own amount, but it can multiply.
 #[inline(always)]
 fn funnel<S: Simd>(cpu: S, high: S::Words, low: S::Words, scales: S::Words) -> S::Words {
     cpu.add(cpu.mul(high, scales), cpu.mul_high(low, scales))
 }
 
-#[inline(always)]
-fn each_block<S: Simd>(_: S, block: [u16; 8]) -> S::Words {
-    let mut vector = [S::Words::zeroed()];
-    cast_slice_mut(&mut vector).fill(block);
-    vector[0]
-}
-
+/// Any width, one group at a time, through a 128-bit number.
 #[inline(always)]
 fn pack_groups(entries: &[u16], bits: u32, mut out: &mut [u8]) {
     let mask = (1 << bits) - 1;

@@ -4,7 +4,7 @@
 //! little more than the price of one. States live on the stack, which each operation wipes.
 
 use crate::arch::{Backend, Lanes, Simd, dispatch, unroll};
-use crate::primitives::keccak::permute;
+use crate::primitives::keccak::{Squeezer, permute};
 
 const MAX_RATE: usize = 168;
 
@@ -30,13 +30,9 @@ impl Function {
         Hash { backend, function: self, state: [0; 25], absorbed: 0 }
     }
 
-    /// The length of the whole blocks in `len` bytes, with no division instruction.
+    /// The length of the whole blocks in `len` bytes. Lengths are public.
     fn whole_blocks(self, len: usize) -> usize {
-        let mut whole = 0;
-        while whole + self.rate <= len {
-            whole += self.rate;
-        }
-        whole
+        len - len % self.rate
     }
 }
 
@@ -45,6 +41,7 @@ pub(crate) struct Hash {
     backend: Backend,
     function: Function,
     state: [u64; 25],
+    /// How many bytes of the message are in the state: always whole blocks.
     absorbed: usize,
 }
 
@@ -88,6 +85,7 @@ pub(crate) struct Stream {
     backend: Backend,
     function: Function,
     state: [u64; 25],
+    /// The last block squeezed, and how many of its bytes have been read.
     block: [u8; MAX_RATE],
     used: usize,
 }
@@ -97,14 +95,25 @@ impl Stream {
         self.read_beside(out, &mut self.function.start(self.backend), &[]);
     }
 
+    /// Fills `out`, as far as possible while `work` runs and advances the squeezer that it is given.
+    pub(crate) fn read_during<T>(
+        &mut self,
+        out: &mut [u8],
+        work: impl FnOnce(&mut Squeezer<'_>) -> T,
+    ) -> T {
+        let out = self.read_buffered(out);
+        let mut squeezer = Squeezer::new(self.state, self.function.rate, out);
+        let result = work(&mut squeezer);
+        let filled;
+        (self.state, filled) = squeezer.stop();
+        self.read(&mut out[filled..]);
+        result
+    }
+
     /// Fills `out`, and advances `hash` over as much of `known` as comes for free. `hash` must be
     /// of the same function.
     pub(crate) fn read_beside(&mut self, out: &mut [u8], hash: &mut Hash, known: &[u8]) {
-        let rate = self.function.rate;
-        let (buffered, out) = out.split_at_mut(out.len().min(rate - self.used));
-        buffered.copy_from_slice(&self.block[self.used..][..buffered.len()]);
-        self.used += buffered.len();
-
+        let (rate, out) = (self.function.rate, self.read_buffered(out));
         let (blocks, rest) = out.split_at_mut(self.function.whole_blocks(out.len()));
         self.squeeze(blocks, hash, known);
         if !rest.is_empty() {
@@ -115,6 +124,15 @@ impl Stream {
         }
     }
 
+    /// Starts `out` with what is left of the last block, and returns the rest of it.
+    fn read_buffered<'a>(&mut self, out: &'a mut [u8]) -> &'a mut [u8] {
+        let (buffered, rest) = out.split_at_mut(out.len().min(self.function.rate - self.used));
+        buffered.copy_from_slice(&self.block[self.used..][..buffered.len()]);
+        self.used += buffered.len();
+        rest
+    }
+
+    /// Squeezes whole blocks: beside the hash while it has input, and then alone.
     fn squeeze(&mut self, blocks: &mut [u8], hash: &mut Hash, known: &[u8]) {
         let rate = self.function.rate;
         let input = &known[hash.absorbed..];
@@ -131,7 +149,7 @@ impl Stream {
     }
 }
 
-/// [`run`] where one of the states is zero, and its input or output is empty.
+/// [`run`] for one sponge alone. The other state must be zero, and its input or output empty.
 fn run_one(
     backend: Backend,
     rate: usize,

@@ -5,9 +5,9 @@ use core::fmt;
 use core::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
-use ctutils::{Choice, CtEq};
 
-use crate::Backend;
+use super::mask::equal;
+use crate::arch::clear_registers;
 
 /// The result of an exchange.
 pub type SharedSecret = SecretBytes;
@@ -31,7 +31,7 @@ impl SecretBytes {
     pub fn with(len: usize, fill: impl FnOnce(&mut [u8])) -> Self {
         let mut bytes = Wiped::new(len);
         fill(&mut bytes);
-        Backend::clear_registers(); // A copy passes through them.
+        clear_registers(); // A copy passes through them.
         Self(bytes)
     }
 
@@ -65,13 +65,6 @@ impl fmt::Debug for SecretBytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "SecretBytes({} bytes, redacted)", self.0.len())
     }
-}
-
-/// Compares every byte of two strings of one length. Unlike `ct_eq` on slices, it vectorises.
-#[inline(always)]
-pub(crate) fn equal(a: &[u8], b: &[u8]) -> Choice {
-    assert_eq!(a.len(), b.len());
-    a.iter().zip(b).fold(0, |difference, (a, b)| difference | (a ^ b)).ct_eq(&0)
 }
 
 /// A zeroed array that starts on a cache line, so that it can be viewed as vectors.

@@ -8,14 +8,16 @@ use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
 
 use super::model::{self, Rows};
 use super::{backends, bytes, cases, wiped, words};
-use crate::Expansion;
+use crate::arch::Portable;
+use crate::primitives::keccak::Squeezer;
 use crate::primitives::ntt::N;
 use crate::primitives::pack;
 use crate::primitives::sponge::{SHA3_256, SHAKE128, SHAKE256};
 use crate::schemes::bcns::{Bcns, Transformed};
 use crate::schemes::frodo::{matrix::Matrix, product, source::Source};
 use crate::schemes::newhope::{Q, RING, canonical, quotient};
-use crate::secret::equal;
+use crate::secret::{Masks, equal};
+use crate::{Backend, Expansion};
 
 fn random_rows(seed: u64, rows: usize, columns: usize) -> Rows {
     words(seed, rows * columns).chunks(columns).map(Vec::from).collect()
@@ -31,6 +33,10 @@ fn rows(matrix: &Matrix) -> Rows {
     (0..matrix.rows).map(|i| matrix.row(i).into()).collect()
 }
 
+fn left_product(backend: Backend, s: &Matrix, a: &Source<'_>) -> Rows {
+    rows(&product::left(backend, s, a, &mut Squeezer::idle()))
+}
+
 pub(super) fn reference_shake(wide: bool, message: &[u8], len: usize) -> Vec<u8> {
     let mut out = vec![0; len];
     match wide {
@@ -44,7 +50,7 @@ proptest! {
     #![proptest_config(cases(48))]
 
     #[test]
-    fn products_with_a(seed: [u8; 16], shake: bool, n in 1..70usize, height in 1..20usize) {
+    fn products_with_a(seed: [u8; 16], shake: bool, n in 1..100usize, height in 1..20usize) {
         let (n, expansion) = (8 * n, if shake { Expansion::Shake } else { Expansion::Aes });
         let (a, s) = (model::generate(expansion, &seed, n), random_rows(seed[0].into(), height, n));
         let (right, left) = (model::multiply(&a, &model::transpose(&s)).concat(), model::multiply(&s, &a));
@@ -53,18 +59,16 @@ proptest! {
             let kept = generated().expand(backend);
             assert!(rows(&kept) == a, "{backend:?}");
             for source in [generated(), Source::stored(&kept)] {
-                assert!(*product::right(backend, source, &matrix(&s)) == right, "{backend:?}");
-            }
-            for source in [generated(), Source::stored(&kept)] {
-                assert!(rows(&product::left(backend, &matrix(&s), source)) == left, "{backend:?}");
+                assert!(*product::right(backend, &source, &matrix(&s)) == right, "{backend:?}");
+                assert!(left_product(backend, &matrix(&s), &source) == left, "{backend:?}");
             }
         }
     }
 
-    /// Small factors have products of their own, whose sums are as long as `largest` allows. In the
-    /// extreme case, all the terms of a sum are equal.
+    /// Small factors are merged, and their sums are as long as `largest` allows. In the extreme case,
+    /// all the terms of a sum are equal.
     #[test]
-    fn products_of_a_with_noise(seed: [u8; 16], n in 1..90usize, height in 1..=8usize, largest in 1..=16u16, extreme: bool) {
+    fn products_of_a_with_noise(seed: [u8; 16], shake: bool, n in 1..180usize, height in 1..=10usize, largest in 1..=16u16, extreme: bool) {
         let (n, mut s) = (8 * n, random_rows(seed[0].into(), height, 8 * n));
         for row in &mut s {
             let end = row[0] % 2 * 2 * largest;
@@ -72,15 +76,31 @@ proptest! {
         }
         let mut noise = matrix(&s);
         noise.largest = largest;
+        let expansion = if shake && !extreme { Expansion::Shake } else { Expansion::Aes };
         for backend in backends() {
-            let source = || {
-                let source = Source::generated(backend, Expansion::Aes, &seed, n);
-                if extreme { source.with_one_block() } else { source }
-            };
-            let a = rows(&source().expand(backend));
-            assert!(*product::right(backend, source(), &noise) == model::multiply(&a, &model::transpose(&s)).concat(), "{backend:?}");
-            assert!(rows(&product::left(backend, &noise, source())) == model::multiply(&s, &a), "{backend:?}");
+            let generated = Source::generated(backend, expansion, &seed, n);
+            let generated = if extreme { generated.with_one_block() } else { generated };
+            let kept = generated.expand(backend);
+            let a = rows(&kept);
+            let (right, left) = (model::multiply(&a, &model::transpose(&s)).concat(), model::multiply(&s, &a));
+            for source in [generated, Source::stored(&kept)] {
+                assert!(*product::right(backend, &source, &noise) == right, "{backend:?}");
+                assert!(left_product(backend, &noise, &source) == left, "{backend:?}");
+            }
         }
+    }
+
+    /// The work may end at any point of a permutation, or outlast the room.
+    #[test]
+    fn a_sponge_squeezed_in_pieces(wide: bool, reads in prop::collection::vec((0..700usize, 0..400usize), 0..8)) {
+        let function = if wide { SHAKE128 } else { SHAKE256 };
+        let (mut stream, mut output) = (function.stream(Backend::PORTABLE, &[b"seed"]), Vec::new());
+        for (len, pieces) in reads {
+            let mut out = vec![0; len];
+            stream.read_during(&mut out, |squeezer| (0..pieces).for_each(|_| squeezer.advance()));
+            output.extend(out);
+        }
+        assert_eq!(output, reference_shake(wide, b"seed", output.len()));
     }
 
     #[test]
@@ -88,7 +108,7 @@ proptest! {
         let (s, b) = (random_rows(seed, height, 8 * n), random_rows(!seed, 8 * n, width));
         for backend in backends() {
             let transposed = Matrix::transpose_of(backend, &wiped(&b.concat()), width, 8 * n);
-            let product = product::right(backend, Source::stored(&matrix(&s)), &transposed);
+            let product = product::right(backend, &Source::stored(&matrix(&s)), &transposed);
             assert_eq!(*product, model::multiply(&s, &b).concat(), "{backend:?}");
         }
     }
@@ -174,21 +194,18 @@ fn hashes_of_every_length_around_the_block_boundaries() {
 }
 
 /// No seed gives an A this bad, so the sums are formed here: each term is at its extreme.
-#[cfg(target_arch = "x86_64")]
 #[test]
 fn merged_sums_are_exact_up_to_their_bound_and_no_further() {
-    use bytemuck::cast;
-
-    use crate::schemes::frodo::merged::{LARGEST_NOISE, merge, most_terms, separate};
+    use crate::schemes::frodo::product::merged::{LARGEST_NOISE, merge, most_terms, separate};
 
     let exact = |largest: u16, terms: usize| {
         (0..=u8::MAX).flat_map(|signs| [(signs, i16::MIN), (signs, i16::MAX)]).all(|(signs, a)| {
             let noise: [i16; 8] =
                 core::array::from_fn(|k| largest as i16 * (1 - 2 * i16::from(signs >> k & 1)));
             let sum = |weight: i16| (i32::from(a) * i32::from(weight)).wrapping_mul(terms as i32);
-            let weights = merge(noise.map(|s| cast([s; 16])));
-            let sums = separate(weights.map(|w| cast([sum(cast::<_, [i16; 16]>(w)[0]); 8])));
-            sums.map(|x| cast::<_, [i32; 8]>(x)[0] as u16) == noise.map(|s| sum(s) as u16)
+            let weights = merge(Portable, noise.map(|s| [s as u16; 8]));
+            let sums = weights.map(|weight| sum(weight[0] as i16));
+            separate(sums).map(|x| x as u16) == noise.map(|s| sum(s) as u16)
         })
     };
     for largest in 1..=LARGEST_NOISE {
@@ -196,6 +213,16 @@ fn merged_sums_are_exact_up_to_their_bound_and_no_further() {
         assert!(!exact(largest, most_terms(largest) + 1), "{largest}");
     }
     assert!(!exact(LARGEST_NOISE + 1, 1));
+}
+
+#[test]
+fn masks_over_their_whole_domain() {
+    let masks = Masks::new();
+    for x in i16::MIN + 1..=i16::MAX {
+        assert_eq!((masks.negative(x), masks.abs(x)), (-i16::from(x < 0), x.abs()));
+        assert_eq!(masks.negative(i32::from(x) << 16), -i32::from(x < 0));
+        assert_eq!(masks.negative(i64::from(x) << 48), -i64::from(x < 0));
+    }
 }
 
 #[test]

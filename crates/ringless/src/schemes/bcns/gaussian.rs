@@ -6,24 +6,25 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::Noise;
 use super::table::{LIMBS, THRESHOLDS};
 use crate::arch::{Backend, dispatch};
 use crate::primitives::bits::spread;
 use crate::primitives::coins::Coins;
 use crate::primitives::ntt::N;
-use crate::secret::Wiped;
+use crate::secret::{Masks, Wiped};
 
-/// One bit of each sample.
+pub(crate) type Noise = Wiped<i16>;
+
+/// One bit of each of the 1024 samples.
 type Plane = [u8; N / 8];
-/// For one digit: entry d marks the samples whose digit is at least d.
+/// For one four-bit digit of the uniform values: entry d marks the samples in which it is d or more.
 type AtLeast = [Plane; 17];
 
 pub(crate) fn noise(backend: Backend, coins: &mut Coins) -> Noise {
     let mut noise = magnitudes(backend, |planes| coins.fill(planes));
-    let signs: Plane = coins.array();
+    let (signs, masks): (Plane, _) = (coins.array(), Masks::new());
     dispatch!(backend, |_| for (x, sign) in noise.iter_mut().zip(spread::<N>(&signs)) {
-        *x = (*x ^ -i16::from(sign)) + i16::from(sign);
+        *x = masks.with_sign(*x, i16::from(sign) << 15);
     });
     noise
 }
@@ -50,7 +51,9 @@ pub(crate) fn magnitudes(backend: Backend, mut fill: impl FnMut(&mut [u8])) -> N
     magnitudes
 }
 
-/// Extends `reached`, the samples that are at least each threshold so far, by one limb.
+/// `reached[t]` marks the samples that are at least threshold t, if only the limbs seen so far are
+/// compared. This takes in one more limb: a digit above the threshold's decides for, one below
+/// decides against, and an equal one leaves the answer of the lower digits.
 #[inline(always)]
 fn compare_limb(limb: usize, bits: &[[Plane; 4]], digits: &mut [AtLeast], reached: &mut [Plane]) {
     for (bits, at_least) in bits.iter().zip(&mut *digits) {

@@ -11,7 +11,9 @@ use crate::arch::{Backend, dispatch};
 use crate::primitives::bits::{gather, spread};
 use crate::primitives::ntt::N;
 use crate::primitives::sponge::SHAKE128;
-use crate::secret::{SharedSecret, Wiped};
+use crate::secret::{Masks, SharedSecret, Wiped};
+use gaussian::Noise;
+use ring::Q;
 pub(crate) use ring::Transformed;
 
 pub(crate) const FIRST_MESSAGE_LEN: usize = 4 * N;
@@ -19,10 +21,6 @@ pub(crate) const KEY_LEN: usize = N / 8;
 pub(crate) const REPLY_LEN: usize = FIRST_MESSAGE_LEN + KEY_LEN;
 /// Two bits for each ε of dbl.
 pub(crate) const DITHER_LEN: usize = 2 * N / 8;
-
-const Q: i64 = u32::MAX as i64;
-
-pub(crate) type Noise = Wiped<i16>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Bcns(pub(crate) Backend);
@@ -101,14 +99,15 @@ fn encode(poly: &[u32], hints: &[u8]) -> Vec<u8> {
 #[inline(always)]
 pub(crate) fn double(v: u32, epsilon: i64) -> i64 {
     let doubled = 2 * i64::from(v) - epsilon;
-    doubled + ((doubled >> 63) & (2 * Q))
+    doubled.wrapping_add(Masks::new().negative(doubled) & (2 * Q))
 }
 
 /// ⌊v̄⌉ and ⟨v̄⟩. The authors' code takes the key bit from v, and so disagrees once in 2²² exchanges.
 #[inline(always)]
 pub(crate) fn round_and_cross(doubled: i64) -> (u8, u8) {
     // ⌊2v̄/q⌋, as 1/q = 2⁻³²(1 + 2⁻³² + …).
-    let quarter = (2 * doubled + ((2 * doubled) >> 32) + 1) >> 32;
+    let twice = doubled << 1;
+    let quarter = twice.wrapping_add((twice >> 32) + 1) >> 32;
     (((quarter + 1) >> 1 & 1) as u8, (quarter & 1) as u8)
 }
 

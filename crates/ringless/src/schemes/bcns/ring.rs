@@ -3,11 +3,11 @@
 //! One factor is always noise, so over the integers a coefficient of the product is below
 //! 1024·51·2³¹ < 2⁴⁷. It is recovered from its residues modulo two primes near 2²⁶.
 
-use super::Q;
 use crate::arch::{Backend, dispatch};
 use crate::primitives::ntt::{N, Ring, power};
 use crate::secret::Wiped;
 
+pub(super) const Q: i64 = u32::MAX as i64;
 const P0: i64 = 67_104_769;
 const P1: i64 = 67_090_433;
 static RINGS: [Ring<i32>; 2] = [Ring::<i32>::new(P0, 195_478), Ring::<i32>::new(P1, 3_739)];
@@ -53,8 +53,9 @@ impl Transformed {
             let (out, x0, x1, e) = (&mut out[..N], &x0[..N], &x1[..N], &e[..N]);
             for i in 0..N {
                 // The true multiple is below 2²², and `mul` has no other residue that near zero.
-                let multiple = RINGS[1].prime.mul(x1[i] - x0[i], P0_INVERSE);
-                out[i] = reduce(i64::from(x0[i] + i32::from(e[i])) + P0 * i64::from(multiple));
+                let multiple = RINGS[1].prime.mul(x1[i].wrapping_sub(x0[i]), P0_INVERSE);
+                out[i] =
+                    reduce(i64::from(x0[i].wrapping_add(e[i].into())) + P0 * i64::from(multiple));
             }
         });
         out
@@ -66,5 +67,5 @@ impl Transformed {
 fn reduce(x: i64) -> u32 {
     // 2³² is 1, and folding a positive number gives a value in 1..=q.
     let fold = |x: u64| (x >> 32) + (x & Q as u64);
-    (fold(fold((x + 1 + (Q << 17)) as u64)) - 1) as u32
+    fold(fold(x.wrapping_add(1 + (Q << 17)) as u64)).wrapping_sub(1) as u32
 }

@@ -5,21 +5,19 @@ use alloc::{vec, vec::Vec};
 use rand_core::TryCryptoRng;
 
 use super::matrix::Matrix;
-use super::parameters::FrodoParameters;
+use super::parameters::{FrodoParameters, SEED_A_LEN};
 use super::product;
 use super::source::{Expansion, Source};
 use crate::Error;
 use crate::arch::Backend;
 use crate::primitives::coins::Coins;
+use crate::primitives::keccak::Squeezer;
 use crate::primitives::pack::{pack, unpack};
-use crate::secret::draw;
-use crate::secret::{SharedSecret, Wiped};
-
-const SEED_LEN: usize = 16;
+use crate::secret::{SharedSecret, Wiped, draw};
 
 /// The seed of A, and A itself if it is kept.
 pub(crate) struct Parameter {
-    pub(crate) seed: [u8; SEED_LEN],
+    pub(crate) seed: [u8; SEED_A_LEN],
     pub(crate) a: Option<Matrix>,
 }
 
@@ -81,7 +79,7 @@ impl FrodoParameters {
     }
 
     pub(crate) const fn first_message_len(&self) -> usize {
-        SEED_LEN + self.alice_matrix_len()
+        SEED_A_LEN + self.alice_matrix_len()
     }
 
     pub(crate) const fn reply_len(&self) -> usize {
@@ -125,11 +123,11 @@ impl Frodo<'_> {
         let Self(backend, set) = self;
         let s_transposed = self.noise_matrix(set.n_bar, draws);
         let a = parameter.a.as_ref().map_or_else(|| self.a(&parameter.seed), Source::stored);
-        let mut b = product::right(backend, a, &s_transposed);
+        let mut b = product::right(backend, &a, &s_transposed);
         draws.add_noise(self, &mut b);
         let mut message = vec![0; set.first_message_len()];
-        message[..SEED_LEN].copy_from_slice(&parameter.seed);
-        self.truncate_and_pack(&mut b, set.alice_dropped_bits, &mut message[SEED_LEN..]);
+        message[..SEED_A_LEN].copy_from_slice(&parameter.seed);
+        self.truncate_and_pack(&mut b, set.alice_dropped_bits, &mut message[SEED_A_LEN..]);
         (s_transposed, message)
     }
 
@@ -157,7 +155,7 @@ impl Frodo<'_> {
 
         let mut message = vec![0; set.reply_len()];
         let row_len = set.n / 8 * (set.log_q - set.bob_dropped_bits) as usize;
-        let mut b_prime = product::left(backend, &s, self.a(seed));
+        let mut b_prime = product::left(backend, &s, &self.a(seed), &mut Squeezer::idle());
         for i in 0..set.m_bar {
             draws.add_noise(self, b_prime.row_mut(i));
             let out = &mut message[i * row_len..][..row_len];
@@ -166,7 +164,7 @@ impl Frodo<'_> {
 
         let b_transposed =
             Matrix::transpose_of(backend, &self.refilled(packed, draws), set.n_bar, set.n);
-        let mut v = product::right(backend, Source::stored(&s), &b_transposed);
+        let mut v = product::right(backend, &Source::stored(&s), &b_transposed);
         draws.add_noise(self, &mut v);
         for (t, &entry) in v.iter().enumerate() {
             message[set.bob_matrix_len() + t / 8] |= (set.cross(entry) as u8) << (t % 8);
@@ -196,7 +194,7 @@ impl Frodo<'_> {
         let Self(backend, set) = self;
         let b_prime =
             Matrix::unpack(backend, reply, set.log_q - set.bob_dropped_bits, set.m_bar, set.n);
-        let mut w = product::right(backend, Source::stored(&b_prime), s_transposed);
+        let mut w = product::right(backend, &Source::stored(&b_prime), s_transposed);
         // The same as restoring the dropped zeros of B′ first.
         w.iter_mut().for_each(|entry| *entry <<= set.bob_dropped_bits);
         w
@@ -225,7 +223,7 @@ impl Frodo<'_> {
         matrix
     }
 
-    fn a<'a>(self, seed: &[u8; SEED_LEN]) -> Source<'a> {
+    fn a<'a>(self, seed: &[u8; SEED_A_LEN]) -> Source<'a> {
         Source::generated(self.0, Expansion::Aes, seed, self.1.n)
     }
 }

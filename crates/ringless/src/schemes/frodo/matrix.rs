@@ -1,5 +1,7 @@
 //! A matrix of 16-bit words, laid out for the kernels.
 
+use core::ops::Range;
+
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::arch::{Backend, dispatch};
@@ -7,7 +9,7 @@ use crate::primitives::pack::unpack;
 use crate::primitives::transpose::transpose;
 use crate::secret::Wiped;
 
-/// Kernels take rows in bands of this many.
+/// The products take the rows of their short factor in bands of this many.
 pub(crate) const BAND: usize = 8;
 /// The words in the widest vector.
 pub(crate) const ROW_ALIGNMENT: usize = 32;
@@ -18,7 +20,6 @@ pub(crate) struct Matrix {
     pub(crate) rows: usize,
     pub(crate) columns: usize,
     /// No entry, read as signed, is further from zero.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub(crate) largest: u16,
     stride: usize,
     words: Wiped<u16>,
@@ -102,19 +103,28 @@ impl Matrix {
         &mut self.words[i * self.stride..][..self.columns]
     }
 
-    /// `len` vectors from `start` in each of `K` rows from `first`. They may be in the padding.
+    /// All the words, padding included.
+    pub(crate) fn padded(&self) -> &[u16] {
+        &self.words
+    }
+
+    /// The words from one row to the next.
+    pub(crate) fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// The same `vectors` of each of `K` rows from `first`. They may be in the padding.
     #[inline(always)]
     pub(crate) fn window<V: Pod, const K: usize>(
         &self,
         first: usize,
-        start: usize,
-        len: usize,
+        vectors: Range<usize>,
     ) -> [&[V]; K] {
         let all = cast_slice::<_, V>(&self.words);
         let stride = 2 * self.stride / size_of::<V>();
         let mut rows = [&all[..0]; K];
         for (k, row) in rows.iter_mut().enumerate() {
-            *row = &all[(first + k) * stride + start..][..len];
+            *row = &all[(first + k) * stride + vectors.start..][..vectors.len()];
         }
         rows
     }
@@ -123,8 +133,7 @@ impl Matrix {
     pub(crate) fn window_mut<V: Pod, const K: usize>(
         &mut self,
         first: usize,
-        start: usize,
-        len: usize,
+        vectors: Range<usize>,
     ) -> [&mut [V]; K] {
         let stride = 2 * self.stride / size_of::<V>();
         let mut rest = &mut cast_slice_mut::<_, V>(&mut self.words)[first * stride..];
@@ -132,7 +141,7 @@ impl Matrix {
         for row in &mut rows {
             let whole;
             (whole, rest) = rest.split_at_mut(stride);
-            *row = &mut whole[start..][..len];
+            *row = &mut whole[vectors.start..][..vectors.len()];
         }
         rows
     }

@@ -2,16 +2,12 @@
 //!
 //! The modulus divides 2¹⁶, so arithmetic wraps and only packing and rounding reduce.
 
-mod aes_rows;
 pub(crate) mod exchange;
-#[cfg(target_arch = "x86_64")]
-mod fused;
 pub(crate) mod kem;
 pub(crate) mod matrix;
-#[cfg(target_arch = "x86_64")]
-pub(crate) mod merged;
 pub(crate) mod noise;
 pub(crate) mod parameters;
+mod pipeline;
 pub(crate) mod product;
-mod shake_rows;
 pub(crate) mod source;
+mod stored_key;

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::arch::{Backend, dispatch};
+use crate::secret::Masks;
 
 /// A noise distribution that is symmetric about zero, with probabilities in multiples of 2⁻¹⁶.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,17 +128,20 @@ impl NoiseTable {
 /// Every threshold is compared with every value, in a shape that vectorises.
 #[inline(always)]
 fn add_batch<const N: usize>(thresholds: &[i16], random: &[[u8; 2]; N], out: &mut [u16; N]) {
-    let (mut values, mut magnitudes) = ([0; N], [0u16; N]);
+    let (mut values, mut magnitudes) = ([0; N], [0i16; N]);
+    let masks = Masks::new();
     for i in 0..N {
         values[i] = (u16::from_le_bytes(random[i]) >> 1) as i16;
     }
     for &threshold in thresholds {
         for i in 0..N {
-            magnitudes[i] = magnitudes[i].wrapping_add(u16::from(threshold < values[i]));
+            // The mask is −1 if the threshold is below the value.
+            magnitudes[i] =
+                magnitudes[i].wrapping_sub(masks.negative(threshold.wrapping_sub(values[i])));
         }
     }
     for i in 0..N {
-        let sign = (u16::from_le_bytes(random[i]) & 1).wrapping_neg();
-        out[i] = out[i].wrapping_add((magnitudes[i] ^ sign).wrapping_sub(sign));
+        let sign = i16::from_le_bytes(random[i]) << 15;
+        out[i] = out[i].wrapping_add_signed(masks.with_sign(magnitudes[i], sign));
     }
 }

@@ -5,6 +5,10 @@ use core::ops::RangeInclusive;
 
 use super::{noise::NoiseTable, source::Expansion};
 use crate::Error;
+use crate::primitives::sponge::{Function, SHAKE128, SHAKE256};
+
+/// The length of seedA, from which A is made, and of z, from which FrodoKEM makes seedA.
+pub(super) const SEED_A_LEN: usize = 16;
 
 /// The lattice and the shape of a Frodo exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,4 +108,55 @@ pub struct FrodoKemParameters {
     pub expansion: Expansion,
     /// False for eFrodoKEM, whose key may receive at most 255 ciphertexts.
     pub salted: bool,
+}
+
+impl FrodoKemParameters {
+    /// seedA ‖ b
+    pub(crate) const fn public_key_len(&self) -> usize {
+        SEED_A_LEN + self.lattice.alice_matrix_len()
+    }
+
+    /// s ‖ pk ‖ Sᵀ ‖ pkh
+    pub(crate) const fn private_key_len(&self) -> usize {
+        2 * self.key_len() + self.public_key_len() + 16 * self.lattice.n
+    }
+
+    /// c1 ‖ c2 ‖ salt
+    pub(crate) const fn ciphertext_len(&self) -> usize {
+        self.encrypted_len() + self.salt_len()
+    }
+
+    /// s ‖ seedSE ‖ z
+    pub(crate) const fn seed_len(&self) -> usize {
+        self.key_len() + self.noise_seed_len() + SEED_A_LEN
+    }
+
+    /// u ‖ salt
+    pub(crate) const fn encapsulation_seed_len(&self) -> usize {
+        self.key_len() + self.salt_len()
+    }
+
+    /// The length of s, u, k, pkh and the shared secret.
+    pub(super) const fn key_len(&self) -> usize {
+        self.lattice.key_len()
+    }
+
+    /// c1 ‖ c2
+    pub(super) const fn encrypted_len(&self) -> usize {
+        self.lattice.bob_matrix_len() + 8 * self.lattice.log_q as usize
+    }
+
+    pub(super) const fn salt_len(&self) -> usize {
+        if self.salted { 2 * self.key_len() } else { 0 }
+    }
+
+    /// The length of seedSE.
+    pub(super) const fn noise_seed_len(&self) -> usize {
+        if self.salted { 2 * self.key_len() } else { self.key_len() }
+    }
+
+    /// The function that the standard calls SHAKE. A itself always comes from SHAKE128 or AES.
+    pub(super) const fn shake(&self) -> Function {
+        if self.key_len() == 16 { SHAKE128 } else { SHAKE256 }
+    }
 }

@@ -2,19 +2,19 @@
 //! 2016), in its final form and that of 2015.
 
 pub(crate) mod encoding;
+mod field;
 pub(crate) mod reconcile;
 
 use alloc::vec::Vec;
 
 use crate::arch::{Backend, dispatch};
 use crate::primitives::coins::Coins;
-use crate::primitives::ntt::{N, Ring};
+use crate::primitives::ntt::N;
 use crate::primitives::sponge::{SHA3_256, SHAKE128};
 use crate::secret::{SharedSecret, Wiped};
+pub(crate) use field::{Q, RING, canonical, quotient};
 
-pub(crate) const Q: i16 = 12289;
 pub(crate) const KEY_LEN: usize = 32;
-pub(crate) static RING: Ring<i16> = Ring::<i16>::new(Q as i64, 7);
 
 pub(crate) type Poly = Wiped<i16>;
 type Seed = [u8; 32];
@@ -117,7 +117,7 @@ impl NewHope {
         let (s_hat, u_hat) = self.share(&self.parameter(seed).a_hat, s, e);
         RING.product(self.0, &mut v, &s_hat);
         dispatch!(self.0, |_| for (v, e) in v.iter_mut().zip(e2.iter()) {
-            *v = canonical(*v + e);
+            *v = canonical(v.wrapping_add(*e));
         });
         let hints = reconcile::help(self.0, &v, dither);
         (self.key(&v, &hints), self.encode_reply(&u_hat, &hints))
@@ -138,7 +138,7 @@ impl NewHope {
         RING.forward_scaled(self.0, &mut s);
         RING.forward(self.0, &mut e);
         dispatch!(self.0, |_| for (e, (&a, &s)) in e.iter_mut().zip(a_hat.iter().zip(s.iter())) {
-            *e = canonical(RING.prime.reduce(*e) + RING.prime.mul(a, s));
+            *e = canonical(RING.prime.reduce(*e).wrapping_add(RING.prime.mul(a, s)));
         });
         (s, e)
     }
@@ -152,22 +152,8 @@ impl NewHope {
 /// `count_ones`, in a form that the compiler vectorises.
 #[inline(always)]
 fn ones(x: u16) -> i16 {
-    let pairs = x - (x >> 1 & 0x5555);
+    let pairs = x.wrapping_sub(x >> 1 & 0x5555);
     let nibbles = (pairs & 0x3333) + (pairs >> 2 & 0x3333);
     let bytes = (nibbles + (nibbles >> 4)) & 0x0f0f;
     ((bytes & 0xff) + (bytes >> 8)) as i16
-}
-
-/// x mod q, in 0..q.
-#[inline(always)]
-pub(crate) fn canonical(x: i16) -> i16 {
-    let x = RING.prime.reduce(x);
-    x + (x >> 15 & Q)
-}
-
-/// ⌊x/q⌋ for x below 5q, with no division.
-#[inline(always)]
-pub(crate) fn quotient(x: u16) -> u16 {
-    // 43687/2²⁹ is just under 1/q, and adding one makes up for that at the multiples of q.
-    (((u32::from(x + 1) * 43687) >> 16) as u16) >> 13
 }

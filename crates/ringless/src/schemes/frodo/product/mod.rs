@@ -1,0 +1,144 @@
+//! The two matrix products, A·S and S′·A, which are most of Frodo's arithmetic.
+//!
+//! A is too large to hold, so it comes in pieces. One kernel for each product serves every source of
+//! A and every back end. Both read A in *steps* of two vectors, one above the other:
+//!
+//! ```text
+//!          strip: one vector wide
+//!          ├──┤
+//!        ┌ ┌──┬──┬──┬──┬──┬──┬──┬──┬──┬──┐
+//!   pair └ │▓▓│▓▓│▓▓│░░│░░│░░│▒▒│▒▒│▒▒│▓▓│ →  A·S walks along a pair of rows,
+//!          ├──┼──┴──┴──┴──┴──┼──┴──┴──┴──┤    one run of steps at a time
+//!          │▓▓│              │           │
+//!          │▓▓│  tile        │  tile     │    S′·A walks down a strip,
+//!          │▓▓│              │           │    one run of steps at a time
+//!          │░░├──────────────┼───────────┤
+//!          │░░│  tile        │  tile     │    SHAKE makes A in tiles of 32 × 672.
+//!          │░░│              │           │    A kept A is one tile. So is A from AES
+//!          └──┴──────────────┴───────────┘    instructions, made a run ahead of its use.
+//!           ↓
+//! ```
+//!
+//! Each vector is multiplied by its *weights*: the matching entries of eight rows of the noise, or of
+//! the six that stand for them when [`merged`]. The sums stay in registers for a whole *run*.
+
+#![allow(clippy::needless_range_loop)] // Indices run over several arrays at once.
+
+mod encrypted;
+mod kernels;
+pub(crate) mod merged;
+mod stored;
+mod walk;
+
+use super::matrix::{BAND, Matrix};
+use super::source::{Area, Piece, Source};
+use crate::arch::{Backend, Simd, dispatch};
+use crate::primitives::keccak::Squeezer;
+use crate::secret::Wiped;
+use kernels::Band;
+use merged::MERGED;
+
+/// A·S, row by row, given Sᵀ.
+pub(crate) fn right(backend: Backend, a: &Source<'_>, s_transposed: &Matrix) -> Wiped<u16> {
+    assert_eq!(a.columns, s_transposed.columns);
+    let (rows, columns) = (a.rows, s_transposed.rows);
+    // Eight columns of the product at a time, one band after another.
+    let band_len = rows.next_multiple_of(2) * BAND;
+    let mut bands = Wiped::new(columns.div_ceil(BAND) * band_len);
+    let run = merged_run(backend, s_transposed, a);
+    for band in 0..columns.div_ceil(BAND) {
+        let s =
+            Band { matrix: s_transposed, first_row: band * BAND, run: run.unwrap_or(usize::MAX) };
+        let out = bands[band * band_len..].as_chunks_mut().0;
+        match run {
+            Some(_) => right_band::<MERGED>(backend, a, s, out),
+            None => right_band::<BAND>(backend, a, s, out),
+        }
+    }
+    if columns == BAND && rows % 2 == 0 {
+        return bands; // Every named set.
+    }
+    let mut product = Wiped::new(rows * columns);
+    for i in 0..rows {
+        for j in 0..columns {
+            product[i * columns + j] = bands[j / BAND * band_len + i * BAND + j % BAND];
+        }
+    }
+    product
+}
+
+/// S′·A, while `spare` advances on the idle integer pipes. The padding of the result is not zero, so
+/// it cannot be a factor.
+pub(crate) fn left(
+    backend: Backend,
+    s: &Matrix,
+    a: &Source<'_>,
+    spare: &mut Squeezer<'_>,
+) -> Matrix {
+    assert_eq!(s.columns, a.rows);
+    let mut product = Matrix::zero(s.rows, a.columns);
+    let run = merged_run(backend, s, a);
+    for band in 0..s.rows.div_ceil(BAND) {
+        let s = Band { matrix: s, first_row: band * BAND, run: run.unwrap_or(usize::MAX) };
+        match run {
+            Some(_) => left_band::<MERGED>(backend, s, a, spare, &mut product),
+            None => left_band::<BAND>(backend, s, a, spare, &mut product),
+        }
+    }
+    product
+}
+
+/// The length of a run, if `s` is to be merged: the back end's sums must have the bits for it, and
+/// `a` the rows to repay it.
+fn merged_run(backend: Backend, s: &Matrix, a: &Source<'_>) -> Option<usize> {
+    fn has_wide_sums<S: Simd>(_: S) -> bool {
+        S::WIDE_SUMS
+    }
+    let possible =
+        s.largest <= merged::LARGEST_NOISE && dispatch!(backend, |cpu| has_wide_sums(cpu));
+    // A step adds two terms to each sum.
+    (possible && a.rows > BAND).then(|| walk::whole_groups(merged::most_terms(s.largest) / 2))
+}
+
+/// A times one band of Sᵀ, with `K` weights. A set with several bands makes A again for each.
+fn right_band<const K: usize>(
+    backend: Backend,
+    a: &Source<'_>,
+    s: Band<'_>,
+    out: &mut [[u16; BAND]],
+) {
+    let weights = dispatch!(backend, |cpu| kernels::weights_of_strips::<_, K>(cpu, s));
+    let weights = (&weights[..], s.run);
+    a.for_each_piece(backend, &mut |piece| match piece {
+        Piece::Tile(tile) => dispatch!(backend, |cpu| {
+            kernels::right::<_, K>(cpu, stored::along(&tile), &tile.area, weights, out)
+        }),
+        Piece::Encrypted(a) => dispatch!(backend, |cpu| {
+            let mut rows = encrypted::room(cpu, a);
+            let walk = encrypted::along(cpu, a, &mut rows);
+            kernels::right::<_, K>(cpu, walk, &Area::whole(a.n, a.n), weights, out)
+        }),
+    });
+}
+
+/// One band of S′ times A, likewise.
+fn left_band<const K: usize>(
+    backend: Backend,
+    s: Band<'_>,
+    a: &Source<'_>,
+    spare: &mut Squeezer<'_>,
+    product: &mut Matrix,
+) {
+    let mut room = dispatch!(backend, |cpu| kernels::room_for_weights(cpu));
+    a.for_each_piece(backend, &mut |piece| match piece {
+        Piece::Tile(tile) => dispatch!(backend, |cpu| {
+            let walk = stored::down(&tile, spare);
+            kernels::left::<_, K>(cpu, (s, &mut room), walk, &tile.area, product)
+        }),
+        Piece::Encrypted(a) => dispatch!(backend, |cpu| {
+            let mut runs = encrypted::room(cpu, a);
+            let walk = encrypted::down(cpu, a, &mut runs, spare);
+            kernels::left::<_, K>(cpu, (s, &mut room), walk, &Area::whole(a.n, a.n), product)
+        }),
+    });
+}

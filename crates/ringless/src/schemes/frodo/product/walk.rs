@@ -1,0 +1,35 @@
+//! What the two kernels ask of a source of A.
+
+use core::ops::Range;
+
+use crate::arch::Simd;
+
+/// The most steps in a run down a strip. Its weights must stay in the first-level cache.
+pub(super) const LONGEST_RUN: usize = 42;
+/// The vectors that are encrypted at once. With six sums, a key, a factor and a product, they fill
+/// AVX2's sixteen registers.
+pub(super) const GROUP: usize = 7;
+
+/// A way through a piece of A: along its pairs of rows, or down its strips.
+///
+/// A step along gives a vector from each of the two rows. A step down gives the two zipped, so that
+/// each column's entries are side by side: first the low columns, then the high ones.
+pub(super) trait Walk<S: Simd> {
+    /// For each of a step's two vectors, the sums over `run` of that vector times each of the step's
+    /// `K` weights, as [`Simd::mul_add`] leaves them. `path` is the number of the pair or strip.
+    ///
+    /// The kernels come in a fixed order, which lets a walk prepare what is next: along, each run of
+    /// one pair before the next pair; down, one run of each strip before the next run.
+    fn multiply<const K: usize>(
+        &mut self,
+        cpu: S,
+        path: usize,
+        run: Range<usize>,
+        weights: &[[S::Words; K]],
+    ) -> [[S::Words; K]; 2];
+}
+
+/// The most steps, up to `steps`, that leave no group incomplete.
+pub(super) fn whole_groups(steps: usize) -> usize {
+    steps / GROUP * GROUP
+}

@@ -1,0 +1,105 @@
+//! The long factor of a product, a piece at a time: A as it is generated, or a matrix in memory.
+
+mod aes;
+mod shake;
+mod tile;
+
+use super::matrix::Matrix;
+use crate::arch::{Backend, Simd, dispatch};
+pub(super) use aes::{AesTables, LateRounds};
+pub(super) use tile::{Area, Tile, Vectors, cut};
+
+/// How FrodoKEM expands a seed into the public matrix A. The 2016 exchange always uses AES.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expansion {
+    /// AES-128 on each group of eight entries.
+    Aes,
+    /// SHAKE128 on each row.
+    Shake,
+}
+
+pub(crate) struct Source<'a> {
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    kind: Kind<'a>,
+}
+
+#[allow(clippy::large_enum_variant)] // One exists at a time, and it does not move.
+enum Kind<'a> {
+    AesInstructions(AesTables),
+    AesLibrary([u8; 16]),
+    Shake([u8; 16]),
+    Stored(&'a Matrix),
+}
+
+/// What a product is given to work on.
+pub(super) enum Piece<'a> {
+    Tile(Tile<'a>),
+    /// All of A, which the product encrypts as it goes.
+    Encrypted(&'a AesTables),
+}
+
+impl<'a> Source<'a> {
+    /// Gen(seed), n×n, where n is a multiple of 8.
+    pub(crate) fn generated(
+        backend: Backend,
+        expansion: Expansion,
+        seed: &[u8; 16],
+        n: usize,
+    ) -> Self {
+        let kind = match expansion {
+            Expansion::Aes => AesTables::new(backend, seed, n)
+                .map_or(Kind::AesLibrary(*seed), Kind::AesInstructions),
+            Expansion::Shake => Kind::Shake(*seed),
+        };
+        Self { rows: n, columns: n, kind }
+    }
+
+    pub(crate) fn stored(matrix: &'a Matrix) -> Self {
+        Self { rows: matrix.rows, columns: matrix.columns, kind: Kind::Stored(matrix) }
+    }
+
+    /// All of A, to keep.
+    pub(crate) fn expand(&self, backend: Backend) -> Matrix {
+        let mut matrix = Matrix::public(self.rows, self.columns);
+        self.for_each_piece(backend, &mut |piece| match piece {
+            Piece::Tile(tile) => dispatch!(backend, |cpu| copy_tile(cpu, &tile, &mut matrix)),
+            Piece::Encrypted(tables) => dispatch!(backend, |cpu| tables.fill(cpu, &mut matrix)),
+        });
+        matrix
+    }
+
+    /// Gives pieces that cover the matrix once.
+    pub(super) fn for_each_piece(&self, backend: Backend, consume: &mut dyn FnMut(Piece<'_>)) {
+        let mut tile = |tile: Tile<'_>| consume(Piece::Tile(tile));
+        match &self.kind {
+            Kind::AesInstructions(tables) => consume(Piece::Encrypted(tables)),
+            Kind::AesLibrary(seed) => aes::for_each_tile(seed, self.rows, &mut tile),
+            Kind::Shake(seed) => shake::for_each_tile(backend, seed, self.rows, &mut tile),
+            Kind::Stored(matrix) => tile(Tile::whole(matrix)),
+        }
+    }
+}
+
+#[inline(always)]
+fn copy_tile<S: Simd>(_: S, tile: &Tile<'_>, matrix: &mut Matrix) {
+    let (strips, vectors) = (tile.area.strips::<S::Words>(), tile.vectors());
+    for i in tile.area.rows.clone() {
+        let from = vectors.starting_at(i, strips.start);
+        let [row] = matrix.window_mut::<S::Words, 1>(i, strips.clone());
+        for (strip, vector) in row.iter_mut().enumerate() {
+            *vector = from[strip * vectors.right];
+        }
+    }
+}
+
+#[cfg(test)]
+impl Source<'_> {
+    /// See [`AesTables::repeat_first_block`]. Other sources stay as they are.
+    pub(crate) fn with_one_block(mut self) -> Self {
+        if let Kind::AesInstructions(tables) = &mut self.kind {
+            tables.repeat_first_block();
+        }
+        self
+    }
+}
