@@ -1,5 +1,6 @@
 //! The `ringless` command. It is a library only so that it can be fuzzed.
 
+mod encryption;
 mod files;
 mod groups;
 mod handshake;
@@ -41,6 +42,10 @@ enum Command {
     Convert(keys::ConvertArgs),
     /// Say what a key, certificate or encrypted file is
     Inspect(keys::InspectArgs),
+    /// Encrypt a file or a pipe to public keys
+    Encrypt(encryption::EncryptArgs),
+    /// Decrypt a file or a pipe with a private key
+    Decrypt(encryption::DecryptArgs),
     /// Make a shared secret, and its ciphertext for a public key
     Encaps(keys::EncapsArgs),
     /// Recover the shared secret from a ciphertext
@@ -88,6 +93,8 @@ fn run(cli: Cli) -> ExitCode {
         Command::Pubkey(args) => keys::pubkey(args),
         Command::Convert(args) => keys::convert(args),
         Command::Inspect(args) => keys::inspect(args),
+        Command::Encrypt(args) => encryption::encrypt(args),
+        Command::Decrypt(args) => encryption::decrypt(args),
         Command::Encaps(args) => keys::encaps(args),
         Command::Decaps(args) => keys::decaps(args),
         Command::Speed(args) => speed::run(args),
