@@ -1,6 +1,7 @@
 //! The `ringless` command. It is a library only so that it can be fuzzed.
 
 mod encryption;
+mod certificates;
 mod files;
 mod groups;
 mod handshake;
@@ -10,6 +11,7 @@ mod openssl;
 mod output;
 mod params;
 mod speed;
+mod tunnel;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -56,6 +58,8 @@ enum Command {
     Config(openssl::ConfigArgs),
     /// Check which group the system's OpenSSL really negotiates
     Doctor(openssl::DoctorArgs),
+    /// Carry any TCP service over quantum-secure TLS
+    Tunnel(tunnel::Args),
     /// Time each algorithm on this machine
     Speed(speed::Args),
     /// Analyse a parameter set, or design one
@@ -101,6 +105,7 @@ fn run(cli: Cli) -> ExitCode {
         Command::Exec(args) => openssl::exec(args),
         Command::Config(args) => openssl::config(args),
         Command::Doctor(args) => openssl::doctor(args),
+        Command::Tunnel(args) => tunnel::run(args),
         Command::Params(args) => params::run(args),
         Command::Man => manual(),
         Command::Completions { shell } => completions(shell),
