@@ -3,10 +3,13 @@
 import asyncio
 import contextlib
 import os
+import re
+import select
 import socket
 import ssl
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
@@ -68,14 +71,17 @@ def classical_url(request):
         yield url
 
 
-def with_requests(url, context):
+def with_requests(url, context, proxies=None):
     class Adapter(requests.adapters.HTTPAdapter):
         def init_poolmanager(self, *args, **kwargs):
             super().init_poolmanager(*args, ssl_context=context, **kwargs)
 
+        def proxy_manager_for(self, *args, **kwargs):
+            return super().proxy_manager_for(*args, ssl_context=context, **kwargs)
+
     with requests.Session() as session:
         session.mount("https://", Adapter())
-        return session.get(url, verify="cert.pem", timeout=60).status_code
+        return session.get(url, verify="cert.pem", proxies=proxies, timeout=60).status_code
 
 
 def with_httpx(url, context):
@@ -114,6 +120,28 @@ def test_client_refuses_a_classical_server(get, classical_url):
     with pytest.raises(REFUSALS[get], match="HANDSHAKE_FAILURE|PROTOCOL_VERSION"):
         get(classical_url, strict)
     assert get(classical_url, lenient) == 200
+
+
+def test_requests_keeps_the_context_through_a_proxy(frodo_url):
+    def relay_one_connection(proxy):
+        client, _ = proxy.accept()
+        with client.makefile("rb") as request:
+            head = b"".join(iter(request.readline, b"\r\n"))
+        port = re.match(rb"CONNECT localhost:(\d+)", head)[1]
+        with client, socket.create_connection(("127.0.0.1", int(port))) as server:
+            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {client: server, server: client}
+            with contextlib.suppress(ConnectionError):
+                while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                    other[ready].sendall(data)
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        relay = threading.Thread(target=relay_one_connection, args=[proxy], daemon=True)
+        relay.start()
+        proxies = {"https": f"http://127.0.0.1:{proxy.getsockname()[1]}"}
+        assert with_requests(frodo_url, ringless.create_ssl_context(), proxies) == 200
+        relay.join(60)
+        assert not relay.is_alive()
 
 
 def test_client_still_verifies_the_server(frodo_url):
@@ -187,9 +215,8 @@ def test_asyncio_server_and_a_classical_client(options, allow_classical, outcome
     assert curl_asyncio_server(context, *options) == outcome
 
 
-def test_the_proof_leaves_no_certificate_or_callback_behind():
+def test_the_proof_leaves_no_certificate_or_trust_behind():
     server = ringless.create_ssl_context(SERVER)
-    assert server.sni_callback is None
     client = ringless.create_ssl_context()
     assert (client.verify_mode, client.check_hostname) == (ssl.CERT_REQUIRED, True)
     ours, theirs = socket.socketpair()

@@ -6,28 +6,21 @@ from collections.abc import Iterator
 
 from . import _libssl
 
-# A handshake with a retried hello ends in the third.
-ROUNDS = 3
+# With a retried hello, each end has finished by its third turn.
+TURNS = 3
 
 
 def failure(context: ssl.SSLContext, peer_groups: str) -> ssl.SSLError | None:
     """Why the context's handshake with a peer that has only these groups failed, if it did."""
-    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    _libssl.use_throwaway_certificate(server)
-    with contextlib.ExitStack() as changes:
-        if context.protocol == ssl.PROTOCOL_TLS_CLIENT:
-            _libssl.set_groups(server, peer_groups)
-            client = context
-        else:
-            _libssl.set_groups(client, peer_groups)
-            changes.enter_context(borrowing_certificate(context, server))
-            server = context
-        changes.enter_context(trusting_anyone(client))
-        try:
+    is_client = context.protocol == ssl.PROTOCOL_TLS_CLIENT
+    peer = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER if is_client else ssl.PROTOCOL_TLS_CLIENT)
+    _libssl.set_groups(peer, peer_groups)
+    client, server = (context, peer) if is_client else (peer, context)
+    try:
+        with trusting_anyone(client):
             shake_hands(client, server)
-        except ssl.SSLError as error:
-            return error
+    except ssl.SSLError as error:
+        return error
     return None
 
 
@@ -41,24 +34,19 @@ def trusting_anyone(client: ssl.SSLContext) -> Iterator[None]:
         client.verify_mode, client.check_hostname = before
 
 
-@contextlib.contextmanager
-def borrowing_certificate(server: ssl.SSLContext, lender: ssl.SSLContext) -> Iterator[None]:
-    """A connection that changes context takes the new one's certificate, and keeps its groups."""
-    server.sni_callback = lambda connection, _name, _context: setattr(connection, "context", lender)
-    try:
-        yield
-    finally:
-        server.sni_callback = None
-
-
 def shake_hands(client: ssl.SSLContext, server: ssl.SSLContext) -> None:
     to_client, to_server = ssl.MemoryBIO(), ssl.MemoryBIO()
-    ends = [
-        client.wrap_bio(to_client, to_server, server_hostname="localhost"),
-        server.wrap_bio(to_server, to_client, server_side=True),
-    ]
-    for end in ends * (ROUNDS - 1):
+    client_end = client.wrap_bio(to_client, to_server, server_hostname="localhost")
+    server_end = server.wrap_bio(to_server, to_client, server_side=True)
+
+    # A connection that changes context takes the new one's certificate, and keeps its groups and
+    # versions. So the server's own context is left without a certificate, for the caller to load.
+    lender = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    _libssl.use_throwaway_certificate(lender)
+    server_end.context = lender
+
+    for end in [client_end, server_end] * (TURNS - 1):
         with contextlib.suppress(ssl.SSLWantReadError):
             end.do_handshake()
-    for end in ends:
-        end.do_handshake()
+    client_end.do_handshake()
+    server_end.do_handshake()
