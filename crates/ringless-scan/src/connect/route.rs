@@ -1,0 +1,85 @@
+//! The way to one service.
+
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::proxy::Proxy;
+use super::socket::{Socket, resolve};
+use crate::failure::{Cause, Failure};
+use crate::target::Target;
+
+/// A target whose name, or whose proxy's, has been looked up.
+#[derive(Clone)]
+pub(crate) struct Route<'a> {
+    pub(crate) target: &'a Target,
+    pub(crate) proxy: Option<&'a Proxy>,
+    /// The proxy's if there is one, or else the target's.
+    addresses: Vec<SocketAddr>,
+    pub(crate) timeout: Duration,
+}
+
+impl<'a> Route<'a> {
+    pub(crate) fn find(
+        target: &'a Target,
+        proxy: Option<&'a Proxy>,
+        timeout: Duration,
+    ) -> Result<Self, Failure> {
+        let proxy = proxy.filter(|proxy| proxy.serves(target));
+        let first_hop = proxy.map_or(target, Proxy::address);
+        match (resolve(&first_hop.host, first_hop.port, timeout), proxy) {
+            (Ok(addresses), _) => Ok(Self { target, proxy, addresses, timeout }),
+            (Err(error), Some(proxy)) => Err(proxy.failure(&error)),
+            (Err(error), None) => {
+                let message = format!("cannot find the host's address: {error}");
+                Err(Failure::new(Cause::Unresolved, message).advise("Check its name."))
+            }
+        }
+    }
+
+    /// A route to each of the target's addresses. Through a proxy there is one, which it chooses.
+    pub(crate) fn to_each_address(&self) -> Vec<(Option<SocketAddr>, Self)> {
+        if self.proxy.is_some() {
+            return vec![(None, self.clone())];
+        }
+        let alone = |&address| (Some(address), Self { addresses: vec![address], ..*self });
+        self.addresses.iter().map(alone).collect()
+    }
+
+    /// A new connection, on which the server waits for a TLS hello.
+    pub(crate) fn open(&self) -> Result<Socket, Failure> {
+        let connected = Socket::connect(&self.addresses, self.timeout);
+        let mut socket = connected.map_err(|error| self.cannot_connect(&error))?;
+        if let Some(proxy) = self.proxy {
+            proxy.tunnel(&mut socket, self.target)?;
+        }
+        if let Some(protocol) = self.target.starttls {
+            protocol.negotiate(&mut socket)?;
+        }
+        Ok(socket)
+    }
+
+    fn cannot_connect(&self, error: &io::Error) -> Failure {
+        if let Some(proxy) = self.proxy {
+            return proxy.failure(error);
+        }
+        let message = format!("cannot connect: {error}");
+        // A machine without IPv6 still has ::1 among localhost's addresses.
+        let is_local = self.addresses.iter().all(|address| address.ip().is_loopback());
+        let is_absent =
+            matches!(error.kind(), ErrorKind::AddrNotAvailable | ErrorKind::NetworkUnreachable);
+        if error.kind() == ErrorKind::ConnectionRefused || is_local && is_absent {
+            Failure::new(Cause::NotListening, message)
+                .advise("Check the port, and that the server is running.")
+        } else if error.kind() == ErrorKind::ConnectionReset {
+            io::Error::from(error.kind()).into()
+        } else if error.kind() == ErrorKind::TimedOut {
+            Failure::new(Cause::Timeout, message)
+                .advise("Check the address and any firewall, or raise --timeout.")
+        } else {
+            Failure::new(Cause::Unreachable, message).advise(
+                "To try only an address that this machine can reach, give it with --server-name.",
+            )
+        }
+    }
+}

@@ -1,0 +1,329 @@
+//! Asking for TLS in protocols that begin without it.
+
+use std::io::{BufRead, BufReader, Read, Take, Write};
+use std::{fmt, str::FromStr};
+
+use crate::failure::{Cause, Failure, quote};
+
+/// The most that a server may say before TLS.
+const MAX_TALK: u64 = 64 * 1024;
+
+/// A protocol that begins in plain text, and turns to TLS on request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StartTls {
+    /// RFC 3207.
+    Smtp,
+    /// RFC 9051, section 6.2.1.
+    Imap,
+    /// RFC 2595, section 4.
+    Pop3,
+    /// RFC 4511, section 4.14.
+    Ldap,
+    /// PostgreSQL's `SSLRequest`.
+    Postgres,
+    /// MySQL's and MariaDB's `SSLRequest`.
+    Mysql,
+}
+
+impl StartTls {
+    /// Every protocol.
+    pub const ALL: [Self; 6] =
+        [Self::Smtp, Self::Imap, Self::Pop3, Self::Ldap, Self::Postgres, Self::Mysql];
+
+    /// Its name, as `openssl s_client -starttls` has it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Smtp => "smtp",
+            Self::Imap => "imap",
+            Self::Pop3 => "pop3",
+            Self::Ldap => "ldap",
+            Self::Postgres => "postgres",
+            Self::Mysql => "mysql",
+        }
+    }
+
+    /// Its usual port.
+    pub const fn port(self) -> u16 {
+        match self {
+            Self::Smtp => 25,
+            Self::Imap => 143,
+            Self::Pop3 => 110,
+            Self::Ldap => 389,
+            Self::Postgres => 5432,
+            Self::Mysql => 3306,
+        }
+    }
+
+    /// Talks until the server waits for a TLS hello.
+    ///
+    /// # Errors
+    ///
+    /// The server has no TLS, speaks another protocol, or does not answer.
+    pub fn negotiate(self, stream: &mut (impl Read + Write)) -> Result<(), Failure> {
+        let mut talk = Talk { protocol: self, reader: BufReader::new(stream.take(MAX_TALK)) };
+        let agreed = match self {
+            Self::Smtp => talk.smtp(),
+            Self::Imap => talk.imap(),
+            Self::Pop3 => talk.pop3(),
+            Self::Ldap => talk.ldap(),
+            Self::Postgres => talk.postgres(),
+            Self::Mysql => talk.mysql(),
+        };
+        agreed.map_err(|failure| match failure.cause {
+            Cause::Timeout | Cause::Closed | Cause::Reset => {
+                Failure::new(failure.cause, format!("{failure}, before {self} had turned to TLS"))
+                    .advise("If the port starts with TLS, leave out --starttls.")
+            }
+            _ => failure,
+        })?;
+        match talk.reader.buffer() {
+            [] => Ok(()),
+            more => Err(talk.unexpected(more)),
+        }
+    }
+
+    /// The protocol that a server speaks, if it greets so. LDAP and PostgreSQL have no greeting.
+    fn of_greeting(greeting: &[u8]) -> Option<Self> {
+        match greeting {
+            [b'2', b'2', b'0', b' ' | b'-', ..] => Some(Self::Smtp),
+            [b'*', b' ', b'O', b'K', ..] => Some(Self::Imap),
+            [b'+', b'O', b'K', ..] => Some(Self::Pop3),
+            [_, _, 0, 0, MYSQL_GREETING | MYSQL_ERROR, ..] => Some(Self::Mysql),
+            _ => None,
+        }
+    }
+}
+
+/// The failure for an answer to a TLS hello that starts so, and is not TLS.
+pub(crate) fn not_tls(start: &[u8]) -> Failure {
+    let line = start.split(|&byte| byte == b'\n').find(|line| !line.is_empty()).unwrap_or(start);
+    let message = format!("the server answered with something that is not TLS: {}", quote(line));
+    Failure::new(Cause::NotTls, message).advise(hint(start))
+}
+
+fn hint(greeting: &[u8]) -> String {
+    match StartTls::of_greeting(greeting) {
+        Some(protocol) => format!("That is how {protocol} greets: pass --starttls {protocol}."),
+        None => "Check the port.".into(),
+    }
+}
+
+/// The first byte of a packet of MySQL's.
+const MYSQL_GREETING: u8 = 10;
+const MYSQL_ERROR: u8 = 0xff;
+
+struct Talk<'a, S> {
+    protocol: StartTls,
+    reader: BufReader<Take<&'a mut S>>,
+}
+
+impl<S: Read + Write> Talk<'_, S> {
+    fn smtp(&mut self) -> Result<(), Failure> {
+        self.expect_smtp(b"220")?;
+        self.send(b"EHLO ringless.invalid\r\n")?;
+        self.expect_smtp(b"250")?;
+        // Asked for even if it is not advertised, since what counts is what the server does.
+        self.send(b"STARTTLS\r\n")?;
+        match &self.smtp_reply()?[..] {
+            [b'2', b'2', b'0', ..] => Ok(()),
+            reply @ ([b'5', ..] | [b'4', b'5', b'4', ..]) => Err(no_tls(&quote(reply))),
+            reply => Err(self.unexpected(reply)),
+        }
+    }
+
+    fn expect_smtp(&mut self, code: &[u8]) -> Result<(), Failure> {
+        let reply = self.smtp_reply()?;
+        if reply.starts_with(code) { Ok(()) } else { Err(self.unexpected(&reply)) }
+    }
+
+    /// A reply's last line. The others have a hyphen after their code.
+    fn smtp_reply(&mut self) -> Result<Vec<u8>, Failure> {
+        self.line_after(|line| line.get(3) == Some(&b'-'))
+    }
+
+    fn imap(&mut self) -> Result<(), Failure> {
+        self.expect_line(b"* OK")?;
+        self.send(b"a STARTTLS\r\n")?;
+        let reply = self.line_after(|line| line.starts_with(b"* "))?;
+        match &reply.to_ascii_uppercase()[..] {
+            [b'A', b' ', b'O', b'K', ..] => Ok(()),
+            [b'A', b' ', ..] => Err(no_tls(&quote(&reply))),
+            _ => Err(self.unexpected(&reply)),
+        }
+    }
+
+    fn pop3(&mut self) -> Result<(), Failure> {
+        self.expect_line(b"+OK")?;
+        self.send(b"STLS\r\n")?;
+        match self.line()? {
+            reply if reply.starts_with(b"+OK") => Ok(()),
+            reply if reply.starts_with(b"-ERR") => Err(no_tls(&quote(&reply))),
+            reply => Err(self.unexpected(&reply)),
+        }
+    }
+
+    fn ldap(&mut self) -> Result<(), Failure> {
+        const SEQUENCE: u8 = 0x30;
+        const INTEGER: u8 = 0x02;
+        const EXTENDED_RESPONSE: u8 = 0x78;
+        const ENUMERATED: u8 = 0x0a;
+        // Message 1: an ExtendedRequest that names StartTLS.
+        self.send(b"\x30\x1d\x02\x01\x01\x77\x18\x80\x161.3.6.1.4.1.1466.20037")?;
+        let length = self.ber_header(SEQUENCE)?;
+        let end = self.position().saturating_add(length);
+        let id_length = self.ber_header(INTEGER)?;
+        self.bytes(id_length)?;
+        self.ber_header(EXTENDED_RESPONSE)?;
+        let code_length = self.ber_header(ENUMERATED)?;
+        let code = self.bytes(code_length)?;
+        self.bytes(end.saturating_sub(self.position()))?;
+        match code[..] {
+            [0] => Ok(()),
+            [code] => Err(no_tls(&format!("with the result code {code}"))),
+            _ => Err(self.unexpected(&code)),
+        }
+    }
+
+    /// Reads a tag and returns its length. This is BER: Active Directory's lengths are not DER's.
+    fn ber_header(&mut self, tag: u8) -> Result<u64, Failure> {
+        match self.array()? {
+            [found, short @ ..=0x7f] if found == tag => Ok(short.into()),
+            [found, long @ 0x81..=0x84] if found == tag => {
+                let digits = self.bytes((long - 0x80).into())?;
+                Ok(digits.iter().fold(0, |length, &digit| length << 8 | u64::from(digit)))
+            }
+            other => Err(self.unexpected_start(&other)),
+        }
+    }
+
+    fn postgres(&mut self) -> Result<(), Failure> {
+        const SSL_REQUEST: u32 = 80_877_103;
+        self.send([8, SSL_REQUEST].map(u32::to_be_bytes).as_flattened())?;
+        match self.array()? {
+            [b'S'] => Ok(()),
+            [b'N'] => Err(no_tls("\"N\"")),
+            other => Err(self.unexpected_start(&other)),
+        }
+    }
+
+    fn mysql(&mut self) -> Result<(), Failure> {
+        const CLIENT_SSL: u16 = 0x0800;
+        /// CLIENT_LONG_PASSWORD, CLIENT_PROTOCOL_41, CLIENT_SSL and CLIENT_SECURE_CONNECTION.
+        const CAPABILITIES: u32 = 0x0001 | 0x0200 | CLIENT_SSL as u32 | 0x8000;
+        const MAX_PACKET: u32 = 1 << 24;
+        const UTF8: u8 = 33;
+        let header = self.array()?;
+        let [low, high, 0, 0] = header else { return Err(self.unexpected_start(&header)) };
+        let packet = self.bytes(u16::from_le_bytes([low, high]).into())?;
+        let capabilities = match &packet[..] {
+            // After the version's text come the connection's number, 8 of a challenge, and a zero.
+            [MYSQL_GREETING, rest @ ..] => {
+                rest.splitn(2, |&byte| byte == 0).nth(1).and_then(|it| it.get(13..)?.first_chunk())
+            }
+            [MYSQL_ERROR, _, _, text @ ..] => return Err(self.unexpected(text)),
+            _ => None,
+        };
+        let capabilities = capabilities.ok_or_else(|| self.unexpected(&packet))?;
+        if u16::from_le_bytes(*capabilities) & CLIENT_SSL == 0 {
+            return Err(no_tls("with a greeting that leaves it out"));
+        }
+        // Packet 1, of 32 bytes, which ends in zeros.
+        let [capabilities, max_packet] = [CAPABILITIES, MAX_PACKET].map(u32::to_le_bytes);
+        self.send(&[&[32, 0, 0, 1][..], &capabilities, &max_packet, &[UTF8], &[0; 23]].concat())
+    }
+
+    fn send(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        Ok(self.reader.get_mut().get_mut().write_all(bytes)?)
+    }
+
+    fn expect_line(&mut self, start: &[u8]) -> Result<(), Failure> {
+        let line = self.line()?;
+        if line.to_ascii_uppercase().starts_with(start) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&line))
+        }
+    }
+
+    fn line_after(&mut self, is_skipped: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>, Failure> {
+        loop {
+            let line = self.line()?;
+            if !is_skipped(&line) {
+                return Ok(line);
+            }
+        }
+    }
+
+    fn line(&mut self) -> Result<Vec<u8>, Failure> {
+        let mut line = Vec::new();
+        self.reader.read_until(b'\n', &mut line)?;
+        if line.ends_with(b"\n") { Ok(line) } else { Err(self.ended(&line)) }
+    }
+
+    fn bytes(&mut self, count: u64) -> Result<Vec<u8>, Failure> {
+        let mut bytes = Vec::new();
+        self.reader.by_ref().take(count).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 == count { Ok(bytes) } else { Err(self.ended(&bytes)) }
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], Failure> {
+        Ok(self.bytes(N as u64)?.try_into().expect("that many were read"))
+    }
+
+    /// How many of the server's bytes have been taken.
+    fn position(&self) -> u64 {
+        MAX_TALK - self.reader.get_ref().limit() - self.reader.buffer().len() as u64
+    }
+
+    fn ended(&self, partial: &[u8]) -> Failure {
+        if self.position() == MAX_TALK {
+            Failure::new(Cause::StartTls, "the server's answer before TLS does not end")
+        } else if partial.is_empty() {
+            Failure::closed()
+        } else {
+            self.unexpected(partial)
+        }
+    }
+
+    /// For an answer of which `start` has been taken, and more may have come.
+    fn unexpected_start(&self, start: &[u8]) -> Failure {
+        self.unexpected(&[start, self.reader.buffer()].concat())
+    }
+
+    fn unexpected(&self, answer: &[u8]) -> Failure {
+        let protocol = self.protocol;
+        let message = format!("{protocol} did not turn to TLS: the server said {}", quote(answer));
+        let failure = Failure::new(Cause::StartTls, message);
+        if StartTls::of_greeting(answer) == Some(protocol) {
+            failure
+        } else {
+            failure.advise(hint(answer))
+        }
+    }
+}
+
+fn no_tls(answer: &str) -> Failure {
+    Failure::new(Cause::NoTls, format!("the service offers no TLS at all: it answered {answer}"))
+        .advise("Turn TLS on in its configuration, or put `ringless tunnel` in front of it.")
+}
+
+impl FromStr for StartTls {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let name = name.to_ascii_lowercase();
+        let name = match name.as_str() {
+            "postgresql" => "postgres",
+            "mariadb" => "mysql",
+            other => other,
+        };
+        let found = Self::ALL.into_iter().find(|protocol| protocol.name() == name);
+        found.ok_or_else(|| format!("expected one of {}", Self::ALL.map(Self::name).join(", ")))
+    }
+}
+
+impl fmt::Display for StartTls {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

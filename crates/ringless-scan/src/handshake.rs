@@ -1,0 +1,277 @@
+//! One real handshake, through rustls.
+
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ringless_tls::certificates::Fault;
+use rustls::client::{KeyShareSelection, KeyShareSelector, ResolvesClientCert, Resumption};
+use rustls::crypto::{CryptoProvider, SupportedKxGroup};
+use rustls::pki_types::ServerName;
+use rustls::{AlertDescription, ClientConfig, ClientConnection, Error, HandshakeKind};
+
+use crate::connect::{Socket, not_tls};
+use crate::failure::{Cause, Failure};
+use crate::groups::KnownGroup;
+use crate::probe::{MAX_RECORD, Version, may_be_tls, refuses_groups};
+use crate::verifier::Verifier;
+
+/// What a handshake negotiated.
+#[derive(Clone, Debug)]
+pub struct Handshake {
+    /// TLS 1.3, or 1.2.
+    pub version: Version,
+    /// The key exchange.
+    pub group: &'static KnownGroup,
+    /// IANA's name for the cipher suite.
+    pub cipher_suite: String,
+    /// Whether the server asked for a second hello.
+    pub hello_retry: bool,
+    /// The size of our side of the handshake.
+    pub bytes_sent: usize,
+    /// The size of the server's.
+    pub bytes_received: usize,
+    /// From before our key was made until the handshake was done.
+    pub time: Duration,
+    /// How much data went to the server and came back. Only our own server is sent any.
+    pub echoed_bytes: usize,
+    /// Whether the server asked for a client certificate.
+    pub client_certificate_requested: bool,
+    /// Whether one was sent.
+    pub client_certificate_sent: bool,
+}
+
+/// Which key shares the first hello carries. rustls's own choice of two would overflow a record.
+#[derive(Debug)]
+pub(crate) enum Shares {
+    /// One, for the first group.
+    First,
+    /// None, so that the hello is as small as a probe's, and a proxy routes it to the same server.
+    OnRequest,
+}
+
+impl KeyShareSelector for Shares {
+    fn select_key_shares(
+        &self,
+        _: Option<usize>,
+        _: &[&'static dyn SupportedKxGroup],
+    ) -> KeyShareSelection {
+        match self {
+            Self::First => KeyShareSelection::new().with(0),
+            Self::OnRequest => KeyShareSelection::new(),
+        }
+    }
+}
+
+/// A connection whose handshake is done.
+pub(crate) struct Session {
+    connection: ClientConnection,
+    socket: Socket,
+    pub(crate) handshake: Handshake,
+}
+
+impl Session {
+    pub(crate) fn start(
+        mut socket: Socket,
+        name: &ServerName<'static>,
+        provider: CryptoProvider,
+        shares: &'static Shares,
+        verifier: &Arc<Verifier>,
+    ) -> Result<Self, Failure> {
+        let mut config = ClientConfig::builder_with_provider(provider.into())
+            .with_safe_default_protocol_versions()?
+            .dangerous() // See `Scrutiny`.
+            .with_custom_certificate_verifier(verifier.clone())
+            .with_client_cert_resolver(verifier.clone());
+        config.kx_selector = shares;
+        config.resumption = Resumption::disabled();
+        let start = Instant::now();
+        let mut connection = ClientConnection::new(config.into(), name.clone())?;
+        let mut traffic = Traffic::default();
+        let finished = traffic.exchange(&mut connection, &mut socket);
+        let time = start.elapsed();
+        let requested = verifier.was_asked_for_ours();
+        finished.map_err(|failure| traffic.explain(failure, requested))?;
+
+        const DONE: &str = "the handshake is complete";
+        let suite = connection.negotiated_cipher_suite().expect(DONE);
+        let group = connection.negotiated_key_exchange_group().expect(DONE).name();
+        let handshake = Handshake {
+            version: if suite.tls13().is_some() { Version::Tls13 } else { Version::Tls12 },
+            group: KnownGroup::from_code_point(group.into()).expect("every group is known"),
+            cipher_suite: format!("{:?}", suite.suite()).replace("TLS13_", "TLS_"),
+            hello_retry: connection.handshake_kind()
+                == Some(HandshakeKind::FullWithHelloRetryRequest),
+            bytes_sent: traffic.sent,
+            bytes_received: traffic.received,
+            time,
+            echoed_bytes: 0,
+            client_certificate_requested: requested,
+            client_certificate_sent: requested && verifier.has_certs(),
+        };
+        Ok(Self { connection, socket, handshake })
+    }
+
+    /// Sends data, which the server must send back.
+    pub(crate) fn echo(&mut self, data: &[u8]) -> Result<(), Failure> {
+        let mut stream = rustls::Stream::new(&mut self.connection, &mut self.socket);
+        let mut echo = vec![0; data.len()];
+        stream.write_all(data)?;
+        stream.read_exact(&mut echo)?;
+        if echo != data {
+            return Err(Failure::new(Cause::Handshake, "the data came back changed"));
+        }
+        self.handshake.echoed_bytes = data.len();
+        Ok(())
+    }
+
+    /// Says goodbye. In TLS 1.3 a server judges the client's certificate only after the client has
+    /// finished, so if one was sent, this waits to hear whether it was refused.
+    pub(crate) fn close(mut self) -> Result<Handshake, Failure> {
+        self.connection.send_close_notify();
+        _ = self.connection.write_tls(&mut self.socket); // The server may have gone already.
+        if self.handshake.client_certificate_sent
+            && self.handshake.version == Version::Tls13
+            && let Some(alert) = self.parting_alert()
+        {
+            let message =
+                format!("the server refused the client certificate, with the alert {alert:?}");
+            return Err(Failure::new(Cause::ClientCertificate, message)
+                .advise("Pass one from an authority that it trusts."));
+        }
+        Ok(self.handshake)
+    }
+
+    /// Reads until the server closes, sends data or runs out of time, or else gives its alert.
+    fn parting_alert(&mut self) -> Option<AlertDescription> {
+        while self.connection.wants_read() && self.connection.read_tls(&mut self.socket).ok()? > 0 {
+            match self.connection.process_new_packets() {
+                Ok(_) => {}
+                Err(Error::AlertReceived(alert)) => return Some(alert),
+                Err(_) => break,
+            }
+        }
+        None
+    }
+}
+
+#[derive(Default)]
+struct Traffic {
+    sent: usize,
+    received: usize,
+    /// The size of the first hello, with its records' headers.
+    first_hello: usize,
+}
+
+impl Traffic {
+    fn exchange(
+        &mut self,
+        connection: &mut ClientConnection,
+        socket: &mut Socket,
+    ) -> Result<(), Failure> {
+        let mut buffer = vec![0; MAX_RECORD];
+        loop {
+            let written = self.flush(connection, socket);
+            if !connection.is_handshaking() {
+                return Ok(written?);
+            }
+            // Read even if the write failed: a server that hangs up may have said why first.
+            let count = socket.read(&mut buffer)?;
+            let mut arrived = &buffer[..count];
+            if arrived.is_empty() {
+                return Err(Failure::closed());
+            } else if self.received == 0 && !may_be_tls(arrived) {
+                return Err(not_tls(arrived));
+            }
+            self.received += count;
+            while !arrived.is_empty() && connection.is_handshaking() {
+                match connection.read_tls(&mut arrived) {
+                    Ok(0) => return Err(Failure::closed()),
+                    Ok(_) => {}
+                    Err(error) => return Err(Failure::malformed(&error.to_string())),
+                }
+                if let Err(error) = connection.process_new_packets() {
+                    _ = self.flush(connection, socket); // The alert, for the server's log.
+                    return Err(error.into());
+                }
+            }
+        }
+    }
+
+    fn flush(&mut self, connection: &mut ClientConnection, socket: &mut Socket) -> io::Result<()> {
+        let mut flight = Vec::new();
+        while connection.wants_write() {
+            connection.write_tls(&mut flight)?;
+        }
+        if self.sent == 0 {
+            self.first_hello = flight.len();
+        }
+        self.sent += flight.len();
+        socket.write_all(&flight)
+    }
+
+    fn explain(&self, failure: Failure, certificate_requested: bool) -> Failure {
+        const RECORD_HEADER: usize = 5;
+        /// What HAProxy reads of a hello by default: `tune.bufsize` less `tune.maxrewrite`.
+        const HAPROXY_BUFFER: usize = 16_384 - 1_024;
+        let size = self.first_hello;
+        match failure.cause {
+            // Only TLS 1.2 fails this late, within the handshake.
+            Cause::Refused | Cause::Alert if certificate_requested => Failure::new(
+                Cause::ClientCertificate,
+                "the server wants a client certificate that it trusts",
+            )
+            .advise("Pass one with --cert and --key."),
+            Cause::NotTls => failure,
+            _ if size > RECORD_HEADER + MAX_RECORD => failure.advise(format!(
+                "The hello has {size} bytes, which do not fit one TLS record. A proxy that routes \
+                 by name, such as HAProxy, may then miss the name, and drop the connection or pass \
+                 it to the wrong server. Put a smaller group first in --group."
+            )),
+            Cause::Closed | Cause::Reset | Cause::Timeout if size > HAPROXY_BUFFER => failure
+                .advise(format!(
+                    "A proxy may drop a hello of {size} bytes: to route it by name, HAProxy needs \
+                     `tune.bufsize 65536`. --group x25519_frodo640aes makes a smaller one."
+                )),
+            _ => failure,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        use AlertDescription::ProtocolVersion;
+        let refused =
+            |why| Self::new(Cause::Refused, format!("no post-quantum group in common: {why}"));
+        if let Some(fault) = Fault::of(&error) {
+            return fault.into();
+        }
+        match error {
+            Error::AlertReceived(ProtocolVersion) | Error::PeerIncompatible(_) => {
+                refused("the groups need TLS 1.3, which the server does not speak")
+            }
+            Error::AlertReceived(alert) if refuses_groups(alert) => {
+                refused("the server refused the handshake")
+            }
+            Error::AlertReceived(alert) => Self::alert(alert),
+            Error::InvalidMessage(what) => Self::malformed(&format!("{what:?}")),
+            Error::Other(cause) => {
+                Self::new(Cause::Handshake, format!("the key exchange failed: {cause}"))
+            }
+            other => Self::new(Cause::Handshake, format!("the handshake failed: {other}")),
+        }
+    }
+}
+
+impl From<&Fault> for Failure {
+    fn from(fault: &Fault) -> Self {
+        let message = format!("the server's certificate is not valid: {fault}");
+        let failure = Self::new(Cause::Certificate(fault.name()), message);
+        match fault {
+            Fault::WrongName { .. } => {
+                failure.advise("Connect by a name that it lists, or give one with --server-name.")
+            }
+            _ => failure.advise(fault.advice()),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Asks a server to choose a key exchange in SSL 3.0 to TLS 1.2 (RFC 5246, section 7.4).
+
+use std::io::{Read, Write};
+
+use aws_lc_rs::rsa::{Pkcs1PublicEncryptingKey, PublicEncryptingKey};
+use rustls::pki_types::{CertificateDer, ServerName};
+use rustls::{AlertDescription, ContentType, HandshakeType};
+use x509_cert::Certificate;
+use x509_cert::der::{Decode, Encode};
+
+use super::hello::{Version, client_hello, message, prefixed, records};
+use super::messages::{Conversation, Fields, Message, ServerHello, is_refusal};
+use super::suites::{KeyExchange, Method};
+use crate::failure::Failure;
+
+/// More messages than any server sends between ServerHello and ServerHelloDone.
+const MAX_MESSAGES: usize = 8;
+const NAMED_CURVE: u8 = 3;
+const FATAL: u8 = 2;
+
+/// A hello for a version before TLS 1.3.
+pub struct OlderOffer<'a> {
+    /// The only version that counts as accepted.
+    pub version: Version,
+    /// The server's name.
+    pub name: &'a ServerName<'a>,
+    /// Every cipher suite of these is offered.
+    pub key_exchanges: Vec<&'static KeyExchange>,
+    /// The groups to offer, best first.
+    pub groups: Vec<u16>,
+    /// The certificates to send if the server asks for the client's.
+    pub chain: &'a [CertificateDer<'static>],
+}
+
+/// What a server makes of an [`OlderOffer`].
+#[derive(Debug, PartialEq, Eq)]
+pub enum OlderAnswer {
+    /// It refuses the version.
+    VersionRefused,
+    /// It answers in an earlier version.
+    LowerVersion,
+    /// It accepts none of the key exchanges.
+    Refused,
+    /// It chose one, which is given if it got as far as naming it, and could not go through with it.
+    BrokeOff(Option<&'static KeyExchange>),
+    /// It accepts this one, with this curve if it uses one.
+    Accepted(&'static KeyExchange, Option<u16>),
+}
+
+/// What the server sent after its hello.
+#[derive(Default)]
+struct Flight {
+    certificates: Vec<u8>,
+    key_exchange: Vec<u8>,
+    wants_certificate: bool,
+}
+
+impl OlderOffer<'_> {
+    /// Sends the offer, and reads the answer.
+    ///
+    /// # Errors
+    ///
+    /// The server gives no answer that settles it.
+    pub fn ask(&self, stream: impl Read + Write) -> Result<OlderAnswer, Failure> {
+        use AlertDescription::{InternalError, ProtocolVersion};
+        let suites: Vec<u16> = self.key_exchanges.iter().flat_map(|it| it.suites()).collect();
+        let mut conversation = Conversation::new(stream);
+        let (kind, body) = match conversation.ask(&client_hello(
+            self.version,
+            self.name,
+            &suites,
+            &self.groups,
+        ))? {
+            Message::Alert(ProtocolVersion) => return Ok(OlderAnswer::VersionRefused),
+            Message::Alert(alert) if is_refusal(alert) => return Ok(OlderAnswer::Refused),
+            // OpenSSL's answer to TLS 1.0 and 1.1 when its security level forbids SHA-1.
+            Message::Alert(InternalError) => return Ok(OlderAnswer::BrokeOff(None)),
+            Message::Alert(alert) => return Err(Failure::alert(alert)),
+            Message::Handshake(kind, body) => (kind, body),
+        };
+        let hello = ServerHello::parse(kind, &body)?;
+        if (Version::Ssl3 as u16..self.version as u16).contains(&hello.version) {
+            return Ok(OlderAnswer::LowerVersion);
+        }
+        let chosen = self.key_exchanges.iter().find(|it| it.suites().any(|it| it == hello.suite));
+        let Some(&chosen) = chosen.filter(|_| hello.version == self.version as u16) else {
+            return Err(Failure::malformed("it chose a version or a suite that was not offered"));
+        };
+        match read_flight(&mut conversation)? {
+            Some(flight) if !self.breaks_off(&mut conversation, chosen, &flight) => {
+                Ok(OlderAnswer::Accepted(chosen, flight.curve(chosen)))
+            }
+            _ => Ok(OlderAnswer::BrokeOff(Some(chosen))),
+        }
+    }
+
+    /// Whether the server fails when it comes to derive the keys.
+    ///
+    /// That is how ringless's provider stops a program that turns TLS 1.2 back on, so the hello
+    /// alone would wrongly condemn a protected server. We send a valid ClientKeyExchange and then a
+    /// fatal alert, which no server answers. An `internal_error` can thus only be the server's own
+    /// failure at a valid message. In any doubt, the key exchange counts as accepted.
+    fn breaks_off(
+        &self,
+        conversation: &mut Conversation<impl Read + Write>,
+        chosen: &KeyExchange,
+        flight: &Flight,
+    ) -> bool {
+        let Some(share) = flight.client_share(chosen.method, self.version) else { return false };
+        let mut messages = Vec::new();
+        if flight.wants_certificate {
+            let chain: Vec<u8> = self.chain.iter().flat_map(|der| prefixed::<3>(der)).collect();
+            messages.extend(message(HandshakeType::Certificate, &prefixed::<3>(&chain)));
+        }
+        messages.extend(message(HandshakeType::ClientKeyExchange, &share));
+        let farewell = [FATAL, AlertDescription::HandshakeFailure.into()];
+        let mut reply = records(ContentType::Handshake, self.version, &messages);
+        reply.extend(records(ContentType::Alert, self.version, &farewell));
+        matches!(conversation.ask(&reply), Ok(Message::Alert(AlertDescription::InternalError)))
+    }
+}
+
+/// Reads up to ServerHelloDone. `None` if the server gives up first.
+fn read_flight(
+    conversation: &mut Conversation<impl Read + Write>,
+) -> Result<Option<Flight>, Failure> {
+    let mut flight = Flight::default();
+    for _ in 0..MAX_MESSAGES {
+        match conversation.next()? {
+            Message::Alert(AlertDescription::InternalError) => return Ok(None),
+            Message::Alert(alert) if is_refusal(alert) => return Ok(None),
+            Message::Alert(alert) => return Err(Failure::alert(alert)),
+            Message::Handshake(kind, body) => match kind {
+                HandshakeType::Certificate => flight.certificates = body,
+                HandshakeType::ServerKeyExchange => flight.key_exchange = body,
+                HandshakeType::CertificateRequest => flight.wants_certificate = true,
+                HandshakeType::ServerHelloDone => return Ok(Some(flight)),
+                _ => {}
+            },
+        }
+    }
+    Err(Failure::malformed("it does not end"))
+}
+
+impl Flight {
+    fn curve(&self, chosen: &KeyExchange) -> Option<u16> {
+        match (chosen.method, &self.key_exchange[..]) {
+            (Method::Curve, &[NAMED_CURVE, high, low, ..]) => Some(u16::from_be_bytes([high, low])),
+            _ => None,
+        }
+    }
+
+    /// The body of a valid ClientKeyExchange, where one can be made. For Diffie-Hellman it is the
+    /// server's own public key, which is valid in any group and needs no arithmetic.
+    fn client_share(&self, method: Method, version: Version) -> Option<Vec<u8>> {
+        let mut parameters = Fields(&self.key_exchange);
+        match method {
+            _ if version == Version::Ssl3 => None,
+            Method::Curve => {
+                let [NAMED_CURVE, _, _] = parameters.array().ok()? else { return None };
+                Some(prefixed::<1>(parameters.prefixed::<1>().ok()?))
+            }
+            Method::FiniteField => {
+                let _modulus = parameters.prefixed::<2>().ok()?;
+                let _generator = parameters.prefixed::<2>().ok()?;
+                Some(prefixed::<2>(parameters.prefixed::<2>().ok()?))
+            }
+            // An export suite encrypts to a key in ServerKeyExchange, not to the certificate's.
+            Method::Rsa if self.key_exchange.is_empty() => self.encrypted_secret(version),
+            Method::Rsa | Method::Other => None,
+        }
+    }
+
+    /// A premaster secret for the certificate's key. It protects nothing, so it is not random.
+    fn encrypted_secret(&self, version: Version) -> Option<Vec<u8>> {
+        let chain = Fields(&self.certificates).prefixed::<3>().ok()?;
+        let certificate = Certificate::from_der(Fields(chain).prefixed::<3>().ok()?).ok()?;
+        let key = certificate.tbs_certificate().subject_public_key_info().to_der().ok()?;
+        let key = Pkcs1PublicEncryptingKey::new(PublicEncryptingKey::from_der(&key).ok()?).ok()?;
+        let secret = [&version.bytes()[..], &[1; 46]].concat();
+        Some(prefixed::<2>(key.encrypt(&secret, &mut vec![0; key.ciphertext_size()]).ok()?))
+    }
+}

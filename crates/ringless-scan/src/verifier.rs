@@ -1,0 +1,126 @@
+//! Our side of the certificates in one handshake, which notes what happened.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use ringless_tls::certificates::{Fault, Trust};
+use rustls::client::ResolvesClientCert;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::sign::CertifiedKey;
+use rustls::{DigitallySignedStruct, Error, SignatureScheme};
+
+use crate::probe::signature_schemes;
+
+/// What a fault in the server's certificate does to the handshake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scrutiny {
+    /// It ends it.
+    Enforce,
+    /// It is noted, and the handshake goes on. No data is sent on such a connection.
+    Observe,
+    /// The same, and the server may use even a kind of key that cannot be checked.
+    ObserveAnyKey,
+}
+
+#[derive(Debug)]
+pub(crate) struct Verifier {
+    trust: Arc<Trust>,
+    scrutiny: Scrutiny,
+    identity: Option<Arc<CertifiedKey>>,
+    /// Set by a fault, or else once the server has proved that it holds the certificate's key.
+    state: OnceLock<Result<(), Fault>>,
+    asked_for_ours: AtomicBool,
+}
+
+impl Verifier {
+    pub(crate) fn new(
+        trust: &Arc<Trust>,
+        scrutiny: Scrutiny,
+        identity: Option<&Arc<CertifiedKey>>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            trust: trust.clone(),
+            scrutiny,
+            identity: identity.cloned(),
+            state: OnceLock::new(),
+            asked_for_ours: AtomicBool::new(false),
+        })
+    }
+
+    /// `None` if the handshake did not get that far.
+    pub(crate) fn certificate(&self) -> Option<Result<(), Fault>> {
+        self.state.get().cloned()
+    }
+
+    pub(crate) fn was_asked_for_ours(&self) -> bool {
+        self.asked_for_ours.load(Ordering::Relaxed)
+    }
+
+    /// The signature of a certificate that is at fault proves nothing, and its key may be unusable.
+    fn check_signature(
+        &self,
+        verify: impl FnOnce() -> Result<HandshakeSignatureValid, Error>,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        match self.state.get() {
+            Some(Err(_)) => Ok(HandshakeSignatureValid::assertion()),
+            _ => verify().inspect(|_| _ = self.state.set(Ok(()))),
+        }
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        der: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let verified = self.trust.verify_server_cert(der, intermediates, name, ocsp, now);
+        match verified.as_ref().err().and_then(Fault::of) {
+            Some(fault) if self.scrutiny != Scrutiny::Enforce => {
+                _ = self.state.set(Err(fault.clone()));
+                Ok(ServerCertVerified::assertion())
+            }
+            _ => verified,
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        der: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.check_signature(|| self.trust.verify_tls12_signature(message, der, signed))
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        der: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.check_signature(|| self.trust.verify_tls13_signature(message, der, signed))
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        match self.scrutiny {
+            Scrutiny::ObserveAnyKey => signature_schemes().map(SignatureScheme::from).collect(),
+            _ => self.trust.supported_verify_schemes(),
+        }
+    }
+}
+
+impl ResolvesClientCert for Verifier {
+    fn resolve(&self, _: &[&[u8]], _: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
+        self.asked_for_ours.store(true, Ordering::Relaxed);
+        self.identity.clone()
+    }
+
+    fn has_certs(&self) -> bool {
+        self.identity.is_some()
+    }
+}
