@@ -1,0 +1,89 @@
+//! A damaged encrypted file is refused with nothing written, or else gives its exact plaintext.
+
+use std::sync::LazyLock;
+
+use arbitrary::Arbitrary;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ringless::{Algorithm, PrivateKey};
+use ringless_cms::{Message, Recipient, Unauthenticated};
+
+use crate::edit::{Edits, Pick};
+
+const PLAINTEXT: &[u8] = b"a little over one block";
+
+#[derive(Arbitrary, Debug)]
+pub struct Input {
+    form: Pick,
+    binary_edits: Edits,
+    /// The text around the base 64, and how that file is spoiled in turn.
+    armour: Option<(Pick, Edits)>,
+}
+
+const ARMOURS: [[&str; 2]; 2] = [
+    ["-----BEGIN CMS-----\n", "\n-----END CMS-----\n"],
+    ["Content-Type: application/pkcs7-mime\r\n\r\n", "\r\n"],
+];
+
+static KEY: LazyLock<PrivateKey> = LazyLock::new(|| {
+    let algorithm = Algorithm::FRODOKEM_640_AES;
+    PrivateKey::from_seed(algorithm, &vec![1; algorithm.seed_len().unwrap()]).unwrap()
+});
+
+/// A file as it is written, then others near the branches that only foreign files take.
+static FORMS: LazyLock<[Vec<u8>; 5]> = LazyLock::new(|| {
+    let mut file = Vec::new();
+    let recipient = Recipient::new(KEY.public_key().clone()).unwrap();
+    ringless_cms::encrypt(&[recipient], PLAINTEXT, &mut file).unwrap();
+
+    // The file ends with a tag of 16 bytes, its two-byte head and three ends of contents.
+    let (before_tag, from_tag) = file.split_at(file.len() - 24);
+    let with_attributes = [before_tag, &[0xa1, 0x80, 0x30, 0, 0, 0], from_tag].concat();
+    [file.clone(), with_attributes, as_enveloped_data(&file), with_certificate(&file), vec![]]
+});
+
+impl Input {
+    pub fn run(&self) {
+        let form = self.form.index(FORMS.len());
+        let mut file = self.binary_edits.on(&FORMS[form]);
+        let is_whole = *file == FORMS[0] && self.armour.is_none();
+        if let Some((armour, edits)) = &self.armour {
+            let [before, after] = armour.of(&ARMOURS);
+            file = edits.on([before, &BASE64_STANDARD.encode(&file), after].concat().as_bytes());
+        }
+
+        let mut output = Vec::new();
+        let result = ringless_cms::decrypt([&*KEY], &*file, &mut output);
+        let result = result.map_err(|error| error.to_string());
+        assert_eq!(output, if result.is_ok() { PLAINTEXT } else { b"" });
+        assert!(result.is_ok() || !is_whole);
+
+        // What `inspect` does, and then the one pass, with CBC allowed.
+        let Ok(message) = Message::read(&*file) else { return };
+        for recipient in message.recipients() {
+            assert!(!recipient.to_string().contains(char::is_control));
+        }
+        let is_authenticated = message.is_authenticated();
+        let unlocked = message.unlock([&*KEY], Unauthenticated::Allow);
+        let staged = unlocked.and_then(|unlocked| unlocked.write_unverified_to(Vec::new()));
+        assert!(!is_authenticated || staged.is_ok() == result.is_ok());
+    }
+}
+
+/// The same recipient before two blocks of AES-256-CBC, as in the forgery of RFC 9709.
+fn as_enveloped_data(file: &[u8]) -> Vec<u8> {
+    let start = b"\x30\x80\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x03";
+    let cipher = b"\x30\x1d\x06\x09\x60\x86\x48\x01\x65\x03\x04\x01\x2a\x04\x10";
+    let gcm = file.len() - 28 - PLAINTEXT.len() - 36;
+    let file = [start, &file[15..gcm], cipher, &[0; 16], &[0x80, 32], &[0; 32], &[0; 8]].concat();
+    assert_eq!(Message::read(&file[..]).unwrap().cipher(), "AES-256-CBC");
+    file
+}
+
+/// An issuer and serial number in place of the key identifier, which has the same length.
+fn with_certificate(file: &[u8]) -> Vec<u8> {
+    let name = b"\x30\x14\x30\x0f\x31\x0d\x30\x0b\x06\x03\x55\x04\x03\x0c\x04Test\x02\x01\x01";
+    let file = [&file[..50], name, &file[50 + name.len()..]].concat();
+    let recipient = Message::read(&file[..]).unwrap().recipients()[0].to_string();
+    assert!(recipient.ends_with("CN=Test"));
+    file
+}
