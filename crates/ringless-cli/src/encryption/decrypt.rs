@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use ringless::PrivateKey;
+use ringless::keyfile::KeyFileError;
 use ringless_cms::{Error, Message, Unauthenticated, Unlocked};
 
 use super::progress::Progress;
@@ -44,7 +45,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let streams = &args.streams;
     let explain = |error| streams.explain("decrypt", error);
     let secrets = args.keys.iter().map(PathBuf::as_path).chain(args.passphrase.file());
-    let (input, output) = streams.open(secrets, Access::Owner)?;
+    let (input, output) = streams.open(&Vec::from_iter(secrets), Access::Owner)?;
     let ciphertext = Progress::new(&input.file, "Decrypting", input.len);
     let message = Message::read(ciphertext).map_err(explain)?;
     let unlocked = args.unlock(message).with_context(|| streams.cannot("decrypt"))?;
@@ -88,10 +89,19 @@ impl Args {
                     return Ok(vec![key]);
                 }
                 Ok(key) => keys.push(key),
-                Err(failure) => failures.push(failure),
+                Err(failure) => failures.push(advise_on_raw_key(failure)),
             }
         }
         failures.into_iter().next().map_or(Ok(keys), Err)
+    }
+}
+
+fn advise_on_raw_key(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(ringless::Error::KeyFile(KeyFileError::NotAKeyFile)) => {
+            anyhow!("{error:#}: `ringless convert --help` shows how to make a key file of it")
+        }
+        _ => error,
     }
 }
 

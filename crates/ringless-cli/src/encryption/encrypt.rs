@@ -3,7 +3,8 @@
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use ringless::keyfile::KeyFileError;
 use ringless_cms::limits::MAX_CONTENT_LEN;
 use ringless_cms::{Error, Recipient};
 
@@ -33,8 +34,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { recipients, streams }: Args) -> Result<()> {
-    let (input, output) =
-        streams.open(recipients.iter().map(PathBuf::as_path), Access::Everyone)?;
+    let paths = Vec::from_iter(recipients.iter().map(PathBuf::as_path));
+    let (input, output) = streams.open(&paths, Access::Everyone)?;
     ensure!(
         !output.file().is_terminal(),
         Usage("an encrypted file is binary, so not for a terminal; pass --out FILE".into())
@@ -68,5 +69,11 @@ pub(crate) fn run(Args { recipients, streams }: Args) -> Result<()> {
 
 fn read(path: &Path) -> Result<Recipient> {
     Recipient::from_key_file(&files::read(path)?)
+        .map_err(|error| match error {
+            Error::Key(ringless::Error::KeyFile(KeyFileError::NotAKeyFile)) => {
+                anyhow!("{error}: `ringless pubkey --help` shows how to make a key file of it")
+            }
+            other => other.into(),
+        })
         .with_context(|| format!("cannot encrypt to {}", files::named(path)))
 }

@@ -31,18 +31,17 @@ pub(super) struct Input {
 
 impl Streams {
     /// Opens both, having checked that the output destroys neither the input nor one of `keys`.
-    pub(super) fn open<'a>(
-        &self,
-        keys: impl Iterator<Item = &'a Path>,
-        access: Access,
-    ) -> Result<(Input, Output)> {
+    pub(super) fn open(&self, keys: &[&Path], access: Access) -> Result<(Input, Output)> {
+        let sources = [keys, &[&self.input]].concat();
+        // Keys are read only after the header, too late to notice this.
+        ensure!(
+            sources.iter().filter(|path| files::is_standard_stream(path)).count() <= 1,
+            Usage("only one input can be standard input; name a file".into())
+        );
         let file = files::open(&self.input)?;
         let found = file.metadata().with_context(|| self.cannot_read())?;
         let output = Output::create(&self.out, access, self.force)?;
-        output.check_spares(&self.input)?;
-        for key in keys {
-            output.check_spares(key)?;
-        }
+        sources.iter().try_for_each(|source| output.check_spares(source))?;
         // As after `>> FILE`, where the input would grow as fast as it was read.
         ensure!(
             !(found.is_file() && is_same_file(&found, output.file())),
