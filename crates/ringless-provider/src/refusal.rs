@@ -8,11 +8,10 @@ use std::ffi::{CStr, c_int};
 use crate::abi::{self, Algorithm, Dispatch, Opaque, dispatch};
 use crate::error::Reason;
 use crate::host::Host;
-use crate::params::Given;
 
 const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_KDF_NEWCTX: new,
-    FUNC_KDF_FREECTX: abi::free::<Host>,
+    FUNC_KDF_FREECTX: abi::free::<u8>,
     FUNC_KDF_DERIVE: derive,
 };
 
@@ -32,14 +31,16 @@ pub(crate) fn algorithms(is_wanted: bool) -> Vec<Algorithm> {
     refusals.into_iter().filter(|_| is_wanted).chain([Algorithm::END]).collect()
 }
 
-extern "C" fn new(host: &Host) -> Box<Host> {
-    Box::new(*host)
-}
-
+/// It fails at the first step, so that the caller meets this error and no other.
 /// `ringless doctor` knows the refusal by its first words.
-extern "C" fn derive(host: &Host, _key: Opaque, _len: usize, _: Given<'_>) -> c_int {
+extern "C" fn new(host: &Host) -> Option<Box<u8>> {
     let detail = "TLS1-PRF is switched off, because TLS 1.2 is not quantum-secure. This also stops \
                   DTLS and any other use of that function. Use TLS 1.3, or give ringless \
                   --allow-classical";
-    host.guard(None, || Err(Reason::Refused.because(detail))).unwrap_or(0)
+    host.guard(None, || Err(Reason::Refused.because(detail)))
+}
+
+/// OpenSSL requires the function, though there is never a context to call it with.
+extern "C" fn derive(_context: Opaque, _key: Opaque, _len: usize, _params: Opaque) -> c_int {
+    0
 }
