@@ -1,20 +1,50 @@
 import json
 import os
+import shutil
 import tempfile
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from servers import RINGLESS
-from tools import NEWER, SYSTEM, provider_config, run
+from servers import RINGLESS, free_port, listening
+from tools import DEFAULT, MODULE, NEWER, SYSTEM, fails, provider_config, run, under
+from wire import tap
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "root: changes user, so it must be run as root")
+
+
+@contextmanager
+def public_folder():
+    """One that every user can reach, which pytest's own are not."""
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        yield Path(directory)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_environment(tmp_path_factory):
+def own_environment():
     """Tests start from OpenSSL's built-in defaults, and leave nothing in the home directory."""
     os.environ["OPENSSL_CONF"] = os.devnull
-    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    os.environ["no_proxy"] = "*"
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        del os.environ[name]
+    with public_folder() as state:
+        os.environ["XDG_STATE_HOME"] = str(state)
+        yield
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The command, installed with its provider where every user can run it."""
+    with public_folder() as prefix:
+        for directory in ["bin", "lib/ossl-modules"]:
+            (prefix / directory).mkdir(parents=True)
+        shutil.copy(MODULE, prefix / "lib/ossl-modules/ringless.so")
+        yield Path(shutil.copy(RINGLESS, prefix / "bin"))
 
 
 @pytest.fixture(params=[SYSTEM, *NEWER], ids=lambda it: it.version, scope="session")
@@ -26,9 +56,36 @@ def openssl(request):
 @pytest.fixture
 def site():
     """A directory that a server's unprivileged workers can reach."""
-    with tempfile.TemporaryDirectory() as directory:
-        os.chmod(directory, 0o755)
-        yield Path(directory)
+    with public_folder() as directory:
+        yield directory
+
+
+@pytest.fixture
+def s_server(identities, tmp_path_factory):
+    """Starts `openssl s_server` behind a launcher. With none, it is a classical peer."""
+
+    def start(launcher=(), openssl=SYSTEM, *options):
+        port, (cert, key) = free_port(), identities["rsa"]
+        files = ["-accept", f"127.0.0.1:{port}", "-cert", cert, "-key", key]
+        command = [*launcher, openssl.command, "s_server", "-www", *files, *options]
+        return listening(command, port, tmp_path_factory.mktemp("s_server"))
+
+    return start
+
+
+@pytest.fixture
+def only_post_quantum(s_server):
+    """Requires that a client, given a port, uses FrodoKEM and refuses a classical server."""
+
+    def check(client, **env):
+        with s_server(under()) as server, tap(server.port) as wire:
+            run(*client(wire.port), **env)
+            assert set(wire.groups()) == {DEFAULT}
+        with s_server() as server, tap(server.port) as wire:
+            fails(*client(wire.port), **env)
+            assert set(wire.groups()) == {None}
+
+    return check
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """`ringless doctor` names each trap in a configuration that was written by hand."""
 
+import json
+
 import pytest
 from servers import RINGLESS
-from tools import MODULE, NEWER, SYSTEM, attempt, fails, provider_config, run
+from tools import MODULE, NEWER, SYSTEM, attempt, fails, provider_config, run, s_client, under
 
 GROUP = "x25519_frodo640aes"
 SOUND = f"Groups = {GROUP}"
@@ -20,8 +22,8 @@ TRAPS = {
 }
 
 
-def doctor(openssl):
-    return [RINGLESS, "doctor", "--program", openssl.command]
+def doctor(openssl, policy=("--allow-classical",)):
+    return [RINGLESS, "doctor", "--program", openssl.command, *policy]
 
 
 def facts(report):
@@ -33,13 +35,78 @@ def test_names_the_group_and_the_provider(openssl, tmp_path):
     config.write_text(config.read_text().replace("ringless = ", "renamed = "))
     report = facts(run(*doctor(openssl), OPENSSL_CONF=config))
     assert report.pop("Library").startswith(f"OpenSSL {openssl.version}.")
+    assert report.pop("X25519MLKEM768", None) == (None if openssl == SYSTEM else "accepted")
     assert report == {
         "Configuration": str(config),
         "Group": GROUP,
         "Provider": "renamed",
-        "Classical curves": "refused",
+        "Classical curves": "accepted",
         "TLS 1.2": "accepted",
     }
+
+
+def test_defaults_alone_do_not_pass_for_the_strict_policy(openssl, tmp_path):
+    config = provider_config(tmp_path / "defaults.cnf", tls=f"{SOUND}\nMinProtocol = TLSv1.3")
+    result = attempt(*doctor(openssl, ["--json"]), OPENSSL_CONF=config)
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["ok"], report["group"]) == (1, False, GROUP)
+    assert (report["classical_groups"], report["tls_1_2"]) == ("accepted", "accepted")
+    assert {"x25519", "secp521r1", "ffdhe3072"} < set(report["other_groups_accepted"])
+    assert "only sets defaults" in report["problem"]
+
+
+def test_the_report_on_a_generated_file(openssl, site):
+    for policy, ml_kem in [([], "accepted"), (["--group", "iso"], "refused")]:
+        make = [RINGLESS, "config", "--program", openssl.command, *policy]
+        run(*make, "--out", config := site / "openssl.cnf", "--force")
+        report = json.loads(run(*doctor(openssl, [*policy, "--json"]), OPENSSL_CONF=config))
+        assert report.pop("library").startswith(f"OpenSSL {openssl.version}.")
+        assert len(report.pop("notes")) == 1
+        assert report == {
+            "ok": True,
+            "configuration": str(config),
+            "group": "p384_frodo976aes",
+            "provider": str(MODULE.resolve()),
+            "x25519mlkem768": None if openssl == SYSTEM else ml_kem,
+            "classical_groups": "refused",
+            "tls_1_2": "refused",
+            "other_groups_accepted": [],
+            "problem": None,
+        }
+    wider = [*under(), *doctor(openssl, ["--group", "iso"])]
+    assert "same --group options" in fails(*wider)
+    assert "add --group x25519_newhope" in fails(
+        *under("--group", "x25519_newhope"), *doctor(openssl)
+    )
+
+
+def test_reports_nothing_that_it_did_not_try():
+    report = json.loads(attempt(RINGLESS, "doctor", "--json").stdout)
+    assert {name for name, value in report.items() if value} == {
+        "library",
+        "configuration",
+        "problem",
+    }
+
+
+def test_enforcement_by_hand(openssl, tmp_path):
+    config = provider_config(tmp_path / "hand.cnf", settings=f"allow_groups = {GROUP}", tls=SOUND)
+    assert "sorts first" in fails(*doctor(openssl, []), OPENSSL_CONF=config)
+    text = config.read_text().replace(
+        "default = default_section\nringless = frodo",
+        "0ringless = frodo\ndefault = default_section",
+    )
+    config.write_text(text)
+    report = run(*doctor(openssl, []), OPENSSL_CONF=config)
+    assert "accepted" not in report and "closed to other users" in report
+
+
+def test_a_provider_with_no_settings_forbids_nothing(openssl, s_server):
+    loading = ["-provider", MODULE, "-provider", "default"]
+    with s_server() as server:
+        for options in [["-groups", "X25519"], ["-tls1_2"]]:
+            run(*s_client(openssl, server.port, *loading, *options))
+            fails(*s_client(openssl, server.port, *loading, *options), RINGLESS_ALLOW_GROUPS="iso")
 
 
 @pytest.mark.parametrize("trap", TRAPS)
@@ -57,7 +124,7 @@ def test_a_missing_file(tmp_path):
 def test_the_syntax_of_a_newer_version(tmp_path):
     config = provider_config(tmp_path / "newer.cnf", tls=f"Groups = *{GROUP}/DEFAULT")
     assert "cannot read `*`" in fails(*doctor(SYSTEM), OPENSSL_CONF=config)
-    assert "X25519" not in run(*doctor(NEWER[0]), OPENSSL_CONF=config)
+    assert "Note: a client" not in run(*doctor(NEWER[0]), OPENSSL_CONF=config)
 
 
 def test_notes_what_other_clients_get(openssl, tmp_path):
@@ -76,7 +143,7 @@ def test_another_provider_of_the_same_names(openssl, tmp_path):
     both += f"[other]\nmodule = {other}\nactivate = 1\n[init]\nalg_section = choice\n[choice]\n"
     config.write_text(both + "default_properties = ?provider=impostor")
     assert "`impostor` has groups of the same names" in fails(*doctor(openssl), OPENSSL_CONF=config)
-    assert "`impostor`" in fails(RINGLESS, "exec", openssl.command, "version", OPENSSL_CONF=config)
+    assert "`impostor`" in fails(*under(), openssl.command, "version", OPENSSL_CONF=config)
     config.write_text(both + "default_properties = ?provider=ringless")
     assert facts(run(*doctor(openssl), OPENSSL_CONF=config))["Provider"] == "ringless"
 
@@ -87,6 +154,8 @@ def test_another_provider_of_the_same_names(openssl, tmp_path):
         ("code_point_newhope = 29", "not a number from 512 to 65535"),
         ("code_point_newhope = 0xFE25", "both have the code point 0xfe25"),
         ("refuse_tls12 = perhaps", "not yes or no"),
+        ("allow_groups = X25519", "not a list of groups"),
+        ("allow_groups =", "not a list of groups"),
     ],
 )
 def test_a_bad_setting_stops_tls(openssl, setting, cause, tmp_path):

@@ -5,11 +5,11 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from servers import RINGLESS, free_port, listening, serve
 from tools import (
+    AS_A_CHILD,
     CODE_POINTS,
     DEFAULT,
     MODULE,
@@ -20,6 +20,7 @@ from tools import (
     fails,
     provider_config,
     python,
+    refused,
     run,
     s_client,
     under,
@@ -28,24 +29,6 @@ from wire import tap
 
 DOCTOR = [RINGLESS, "doctor"]
 AWKWARD = "a b\"c'd$HOME${HOME}#e;f\\g\nh\r\\"
-
-
-@pytest.fixture
-def s_server(identities, tmp_path):
-    def start(launcher, openssl, *options):
-        port, (cert, key) = free_port(), identities["rsa"]
-        files = ["-accept", f"127.0.0.1:{port}", "-cert", cert, "-key", key]
-        command = [*launcher, openssl.command, "s_server", "-www", *files, *options]
-        return listening(command, port, tmp_path)
-
-    return start
-
-
-def refused(*command, **options):
-    """Why `exec` would not run a program that would otherwise have printed something."""
-    result = attempt(*command, **options)
-    assert (result.returncode, result.stdout) == (1, "") and "did not run" in result.stderr
-    return result.stderr
 
 
 def test_the_program_takes_the_place_of_the_command():
@@ -97,23 +80,6 @@ def test_the_list_suits_the_programs_own_openssl(newer, s_server):
     assert "/DEFAULT" not in run(RINGLESS, "config", "nginx", *options)
 
 
-def test_a_file_for_one_version_holds_in_a_child_on_another(openssl, tmp_path):
-    for author in [SYSTEM, NEWER[-1]]:
-        config = tmp_path / "openssl.cnf"
-        config.write_text(run(RINGLESS, "config", "openssl", "--program", author.command))
-        report = run(*DOCTOR, "--program", openssl.command, OPENSSL_CONF=config)
-        assert "p384_frodo976aes" in report and "accepted" not in report
-
-
-def test_without_its_module_a_configuration_fails_closed(openssl, s_server, tmp_path):
-    config = tmp_path / "openssl.cnf"
-    text = run(RINGLESS, "config", "openssl", "--program", openssl.command)
-    config.write_text(text.replace(MODULE.name, "gone.so"))
-    with s_server([], openssl) as server:
-        run(*s_client(openssl, server.port))
-        fails(*s_client(openssl, server.port), OPENSSL_CONF=config)
-
-
 def test_the_users_settings_are_kept(openssl, s_server, tmp_path):
     (directory := tmp_path / AWKWARD).mkdir()
     (tmp_path / "included.cnf").write_text("""[my\\ tls]
@@ -145,9 +111,10 @@ system_default = my tls""")
             report = run(*launcher, *s_client(openssl, wire.port), OPENSSL_CONF=file)
             assert "Cipher is TLS_CHACHA20_POLY1305_SHA256" in report
             providers = run(*launcher, openssl.command, "list", "-providers", OPENSSL_CONF=file)
-            assert all(f"\n  {name}\n" in providers for name in ["base", "default", "ringless"])
+            assert all(f"\n  {name}\n" in providers for name in ["base", "default"])
+            assert "name: ringless" in providers
         assert wire.groups() == [DEFAULT] * 3
-    assert '"provider!=base,' in generated.read_text() and config.read_text() == before
+    assert config.read_text() == before
 
 
 def test_a_file_as_windows_saves_it(tmp_path):
@@ -164,7 +131,15 @@ def test_the_systems_own_configuration(monkeypatch):
 
 
 def test_an_inner_exec_can_allow_classical_again():
-    assert "refused" not in run(*under(), *under("--allow-classical"), *DOCTOR)
+    nested = [*under(), *under("--allow-classical")]
+    report = run(*nested, *DOCTOR, "--allow-classical")
+    assert "accepted" in report and "refused" not in report
+    show = ["sh", "-c", "echo ${GNUTLS_SYSTEM_PRIORITY_FILE-none} ${PGSSLMODE-none}"]
+    assert run(*nested, *show) == "none none\n"
+    assert run(*under(), *nested, *show, PGSSLMODE="prefer") == "none prefer\n"
+    assert run(*under(), *AS_A_CHILD, "env", "PGSSLMODE=verify-ca", *nested[3:], *show) == (
+        "none verify-ca\n"
+    )
 
 
 @pytest.mark.parametrize("lib", ["lib", f"lib/{os.uname().machine}-linux-gnu"])
@@ -179,44 +154,6 @@ def test_finds_an_installed_module(lib, tmp_path):
     assert "p384_frodo976aes" in run(link, "exec", link, "doctor")
 
 
-def test_the_configuration_outlives_the_command_and_needs_no_home(tmp_path):
-    show = [*under(), "printenv", "OPENSSL_CONF"]
-    [file] = {run(*show, XDG_STATE_HOME=tmp_path).strip() for _ in range(2)}
-    assert list((tmp_path / "ringless").iterdir()) == [Path(file)]
-    file = run(*show, XDG_STATE_HOME="/dev/null/none", TMPDIR=tmp_path).strip()
-    assert Path(file).parent == tmp_path and "p384_frodo976aes" in run(*DOCTOR, OPENSSL_CONF=file)
-
-
-def test_the_configuration_is_as_readable_as_the_users_own(tmp_path):
-    """Otherwise a program that changes user would fall back to the classical curves."""
-    tmp_path.chmod(0o700)
-    closed_home = {"HOME": tmp_path, "XDG_STATE_HOME": "", "TMPDIR": "/tmp"}
-    show = [*under(), "printenv", "OPENSSL_CONF"]
-    [file] = {Path(run(*show, **closed_home).strip()) for _ in range(2)}
-    assert file.parent == Path("/tmp") and file.stat().st_mode & 0o777 == 0o644
-    (private := tmp_path / "private.cnf").write_text("secret = 1\n")
-    file = Path(run(*show, OPENSSL_CONF=private, **closed_home).strip())
-    assert file.is_relative_to(tmp_path) and file.stat().st_mode & 0o777 == 0o600
-
-
-def test_config_does_not_pass_for_the_settings_that_it_overwrites(tmp_path):
-    again = ["sh", "-c", '"$0" config openssl > "$OPENSSL_CONF"', under()[0]]
-    assert "emptied" in fails(*again, OPENSSL_CONF=tmp_path / "openssl.cnf")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "[a]\ncurves = p384_frodo976aes\n[b]\n",
-        "curves = X25519:p384_frodo976aes\n[a]\n",
-        "curves = p384_frodo976aes\n[a]\ncurves = X25519\n",
-    ],
-)
-def test_refuses_stunnel_if_any_service_is_classical(text, tmp_path):
-    (tmp_path / "stunnel.conf").write_text(text)
-    assert "every service" in refused(*under(), "stunnel4", tmp_path / "stunnel.conf")
-
-
 def test_never_runs_without_the_groups(tmp_path):
     echo = ["echo", "ran"]
     (junk := tmp_path / "junk.so").write_text("[not a module, nor a configuration")
@@ -229,20 +166,6 @@ def test_never_runs_without_the_groups(tmp_path):
     assert "TLS 1.3 is turned off" in refused(*under(), *echo, OPENSSL_CONF=old)
 
 
-def test_refuses_a_program_on_another_tls_library(tmp_path):
-    assert "libgnutls" in refused(*under(), "/usr/bin/wget", "--version")
-    (script := tmp_path / "script").write_text("#!/usr/bin/env -S wget --version\n")
-    script.chmod(0o755)
-    assert "libgnutls" in refused(*under(), script)
-
-
-def test_refuses_a_program_that_comes_with_openssl_1_1(tmp_path):
-    for directory in ["bin", "lib"]:
-        (tmp_path / directory).mkdir()
-    (tmp_path / "lib/libssl.so.1.1").touch()
-    assert "OpenSSL 1.1" in refused(*under(), shutil.copy("/bin/echo", tmp_path / "bin"), "ran")
-
-
 def test_refuses_stunnel_on_its_own_curves(site, needs):
     def without_curves(text):
         return text.replace("\ncurves", "\n; curves")
@@ -252,3 +175,31 @@ def test_refuses_stunnel_on_its_own_curves(site, needs):
         serve("stunnel", site, options=needs("stunnel"), edit=without_curves),
     ):
         pass
+
+
+def test_the_policies_by_name(openssl, s_server):
+    def reaches(options, group):
+        with s_server(under(*options), openssl) as server:
+            client = [*under("--group", group), *s_client(NEWER[0], server.port)]
+            return attempt(*client).returncode == 0
+
+    tried = ["p521_frodo1344shake", "x25519_efrodo640aes", "X25519MLKEM768"]
+    assert [reaches(["--group", "iso"], it) for it in tried] == [True, False, False]
+    assert [reaches(["--group", "frodo"], it) for it in tried] == [True, True, False]
+    ml_kem = ["--group", "X25519MLKEM768"]
+    if openssl == SYSTEM:
+        assert "came with 3.5" in refused(*under(*ml_kem), openssl.command, "version")
+    else:
+        assert [reaches(ml_kem, it) for it in tried] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "symptom"),
+    [(b"TLS1-PRF", b"TLS1-OFF", "TLS 1.2 with RSA"), (b"withdrawn", b"with:rawn", "secp256r1")],
+    ids=["refusal", "withdrawal"],
+)
+def test_nothing_runs_unless_the_refusals_are_proved(openssl, old, new, symptom, tmp_path):
+    """A module in which one name is spoiled stands for an OpenSSL on which the method fails."""
+    (module := tmp_path / "ringless.so").write_bytes(MODULE.read_bytes().replace(old, new))
+    reason = refused(*under(), openssl.command, "version", RINGLESS_PROVIDER=module)
+    assert "still gets" in reason and symptom in reason

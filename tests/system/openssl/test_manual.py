@@ -1,4 +1,4 @@
-"""The commands of docs/tls.md, as written, but on a free port."""
+"""The parts of docs/tls.md that need this suite's servers, or root."""
 
 import os
 import re
@@ -6,46 +6,48 @@ import shutil
 
 import pytest
 from servers import RINGLESS, ROOT, free_port, listening
-from tools import NEWER, curl, run, under
+from tools import SYSTEM, curl, run, under
 
-PAGE = "Hello from ringless"
+PAGE = (ROOT / "docs/tls.md").read_text()
 BASH = shutil.which("bash")
+PATH = os.pathsep.join([str(RINGLESS.parent), "/usr/bin", "/usr/sbin"])
 
 
 def commands(heading):
-    page = (ROOT / "docs/tls.md").read_text()
-    return re.search(rf"# {heading}\n.*?```sh\n(.*?)```", page, re.DOTALL)[1]
+    return re.search(rf"# {heading}\n.*?```sh\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
-def on_port(script, port):
-    script = script.replace("8443", str(port))
-    return script.replace("--site demo", f"--site demo --listen 127.0.0.1:{port}")
-
-
-def path(*first):
-    return os.pathsep.join(map(str, [RINGLESS.parent, *first, os.environ["PATH"], "/usr/sbin"]))
-
-
-def test_the_first_commands(site):
-    build, *rest = commands("TLS with OpenSSL").splitlines()
-    assert build == "cargo build --release --workspace" and len(rest) == 2
-    (site / "target").symlink_to(RINGLESS.parents[1])
-    script = "trap 'kill $(cat demo/nginx.pid)' EXIT\n" + on_port("\n".join(rest), free_port())
-    assert run(BASH, "-ec", script, cwd=site, no_proxy="*") == f"{PAGE}, over group 0xfe2a\n"
+def test_the_table_of_programs_is_the_commands_own():
+    table = re.search(r"(?m)(^\|.*\n)+", PAGE)[0]
+    written = [line.strip("| ").split(" | ") for line in table.splitlines() if "---" not in line]
+    printed = run(RINGLESS, "doctor", "--list").splitlines()
+    assert written == [re.split("  +", line) for line in printed]
 
 
 @pytest.mark.parametrize("heading", ["Apache", "HAProxy", "stunnel"])
 def test_a_recipe(heading, site, needs, monkeypatch):
     port, backend = free_port(), needs("stunnel")[1]
-    script = on_port(commands(heading).replace("127.0.0.1:8080", backend), port)
+    script = commands(heading).replace("127.0.0.1:8080", backend)
+    script = script.replace("--site demo", f"--site demo --listen 127.0.0.1:{port}")
     monkeypatch.chdir(site)
-    monkeypatch.setenv("PATH", path())
+    monkeypatch.setenv("PATH", PATH)
     with listening([BASH, "-c", f"exec {script}"], port, site):
         client = under("--group", "p384_frodo976aes")
-        assert PAGE in run(*client, *curl(port, site / "demo/cert.pem"))
+        assert "Hello from ringless" in run(*client, *curl(port, site / "demo/cert.pem"))
 
 
-def test_the_key_commands(tmp_path):
-    script = commands("Keys").replace(" speed ", " speed -seconds 1 ")
-    run(BASH, "-ec", script, cwd=tmp_path, PATH=path(NEWER[0].command.parent))
-    assert (tmp_path / "sent").read_bytes() == (tmp_path / "received").read_bytes() != b""
+@pytest.mark.root
+def test_a_system_wide_setting_and_its_removal(site, monkeypatch):
+    """A folder of the test's takes the place of OpenSSL's, for these commands alone."""
+    folder = run(SYSTEM.command, "version", "-d").split('"')[1]
+    (file := site / "openssl.cnf").write_text(before := "[req]\ndefault_bits = 3072\n")
+    monkeypatch.delenv("OPENSSL_CONF")
+
+    def follow(heading):
+        script = f'mount --bind "$0" "$1"\n{commands(heading)}'
+        return run("unshare", "--mount", BASH, "-ec", script, site, folder, PATH=PATH)
+
+    assert "p384_frodo976aes" in follow("A system-wide setting")
+    assert "default_bits = 3072" in file.read_text()
+    follow("Removing")
+    assert file.read_text() == before

@@ -27,7 +27,8 @@ def test_serves_curl_and_python(name, kind, site, identities, needs):
             assert PAGE in run(*under("--group", group), *curl(wire.port, cert))
             assert wire.groups()[-1] == CODE_POINTS[group]
 
-        run(*under(), *curl(wire.port, cert, "--curves", "X25519:p521_frodo1344aes"))
+        undecided = curl(wire.port, cert, "--curves", "X25519:p521_frodo1344aes")
+        run(*under("--allow-classical"), *undecided)
         retried = wire.replies()[-1]
         assert (retried.group, retried.retried) == (CODE_POINTS["p521_frodo1344aes"], True)
 

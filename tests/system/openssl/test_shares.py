@@ -5,7 +5,7 @@ import socket
 import subprocess
 
 import pytest
-from servers import free_port, listening, serve, wait_until
+from servers import serve, wait_until
 from tools import CODE_POINTS, DEFAULT, curl, run, s_client, under
 from wire import KEY_SHARE, items, offer, vector
 
@@ -61,15 +61,13 @@ def test_bad_client_shares_to_nginx(site):
 
 
 @pytest.fixture
-def s_server(openssl, tmp_path, identities):
-    port, (cert, key) = free_port(), identities["ecdsa"]
-    options = ["-www", "-accept", f"127.0.0.1:{port}", "-cert", cert, "-key", key]
-    with listening([*under(), openssl.command, "s_server", *options], port, tmp_path) as server:
+def server(openssl, s_server):
+    with s_server(under(), openssl) as server:
         yield server
 
 
-def test_bad_client_shares_to_each_openssl(s_server):
-    check_alerts(s_server)
+def test_bad_client_shares_to_each_openssl(server):
+    check_alerts(server)
 
 
 def with_share(record, change):
@@ -100,7 +98,7 @@ def read_record(stream):
     ],
     ids=["short", "long", "zero point", "flipped bit"],
 )
-def test_bad_server_shares(openssl, s_server, change, alert, message):
+def test_bad_server_shares(openssl, server, change, alert, message):
     with socket.create_server(("127.0.0.1", 0)) as relay:
         relay.settimeout(60)
         command = s_client(openssl, relay.getsockname()[1], "-msg")
@@ -111,7 +109,7 @@ def test_bad_server_shares(openssl, s_server, change, alert, message):
             stderr=subprocess.STDOUT,
             text=True,
         )
-        near, far = relay.accept()[0], socket.create_connection(("127.0.0.1", s_server.port), 60)
+        near, far = relay.accept()[0], socket.create_connection(("127.0.0.1", server.port), 60)
         with near, far, near.makefile("rb") as from_client, far.makefile("rb") as from_server:
             head, hello = read_record(from_client)
             far.sendall(head + vector(2, hello))

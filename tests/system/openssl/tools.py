@@ -14,6 +14,7 @@ CODE_POINTS = {
     "X25519": 0x001D,
     "X25519MLKEM768": 0x11EC,
     "x25519_efrodo640aes": 0xFE02,
+    "x25519_efrodo640shake": 0xFE05,
     "x25519_frodo640aes": 0xFE25,
     "p384_frodo976aes": 0xFE2A,
     "x448_frodo976shake": 0xFE2E,
@@ -36,10 +37,15 @@ class OpenSsl:
 
 
 SYSTEM = OpenSsl("3.0", Path("/usr"))
-NEWER = [
-    OpenSsl(version, Path(os.environ["RINGLESS_TOOLS"]) / f"openssl-{version}")
-    for version in ["3.5", "3.6", "4.0"]
-]
+TOOLS = Path(os.environ["RINGLESS_TOOLS"])
+NEWER = [OpenSsl(version, TOOLS / f"openssl-{version}") for version in ["3.5", "3.6", "4.0"]]
+# It has no ML-KEM, but stops at a list of groups that it cannot read.
+BETWEEN = OpenSsl("3.4", TOOLS / "openssl-3.4")
+
+NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+# `exec` cannot see through this, so what follows is held by the provider and the environment alone.
+AS_A_CHILD = ["sh", "-c", 'exec "$@"', "sh"]
 
 
 def attempt(*command, stdin="", cwd=None, **env) -> subprocess.CompletedProcess[str]:
@@ -66,6 +72,14 @@ def run(*command, **options) -> str:
 def fails(*command, **options) -> str:
     result = attempt(*command, **options)
     assert result.returncode > 0, result.stdout + result.stderr
+    return result.stderr
+
+
+def refused(*command, **options) -> str:
+    """Why `exec` would not run a program."""
+    result = attempt(*command, **options)
+    assert (result.returncode, result.stdout) == (1, ""), result.stdout + result.stderr
+    assert "did not run" in result.stderr, result.stderr
     return result.stderr
 
 

@@ -1,6 +1,7 @@
 """TLS 1.3 hellos, read and written here so that no library vouches for itself."""
 
 import os
+import re
 import select
 import socket
 import socketserver
@@ -85,7 +86,9 @@ class Tap:
     streams: list[bytearray] = field(default_factory=list)
 
     def replies(self) -> list[Reply]:
-        return [parse(bytes(stream)) for stream in self.streams]
+        """What comes before the first record is skipped, for protocols that start in the clear."""
+        starts = (re.search(rb"[\x15\x16]\x03.*|\Z", it, re.DOTALL) for it in self.streams)
+        return [parse(bytes(start[0])) for start in starts if start]
 
     def groups(self) -> list[int | None]:
         return [reply.group for reply in self.replies()]

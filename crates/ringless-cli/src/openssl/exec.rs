@@ -1,20 +1,39 @@
-//! `exec`: a program, with the provider loaded and the groups in force.
+//! `exec`: a program, with the policy in force.
 
-use std::env;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
+use ringless_tls::Policy;
 
+use super::environment::{self, OPENSSL_CONF};
 use super::library::Library;
-use super::settings::Settings;
-use super::{diagnosis, module, overlay, policy, probe, program, store::store};
-use crate::files;
+use super::program::{self, Program};
+use super::proof::Proof;
+use super::settings::EVERY_PROGRAM;
+use super::store::Store;
+use super::{configuration, linkage, programs, wrappers};
 use crate::groups::GroupArgs;
+use crate::output::eprint;
+
+const AFTER_HELP: &str = "\
+The program and its children can use only the allowed groups, whatever they ask for. This is proved
+by handshakes in memory first; if the proof fails, the program does not run. GnuTLS is switched off,
+and libpq does not fall back to plaintext.
+
+exec cannot govern a child that has Go's, Java's, rustls's or another TLS of its own; a child whose
+environment is cleared; or a connection string that asks for less, such as sslmode=prefer. Use
+`ringless tunnel` for those, and check a server from outside with `ringless handshake --scan`.
+
+Examples:
+  ringless exec -- curl https://internal.example.com/
+  ringless exec --group iso -- nginx
+  ringless exec --allow-classical -- python3 server.py";
 
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub(crate) struct Args {
     #[command(flatten)]
     groups: GroupArgs,
@@ -25,89 +44,59 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { groups, command }: Args) -> Result<()> {
     let (name, arguments) = command.split_first().expect("clap requires one");
-    let path = program::find(name)?;
-    enforce(&path, arguments, &groups.policy())
+    let mut program = Program::find(name, arguments)?;
+    enforce(&mut program, &groups.policy())
         .with_context(|| format!("did not run {}", name.display()))?;
+    let mut command = Command::new(&program.path);
+    program::apply(&program.variables, &mut command);
+    // nginx starts its new binary by this name in an upgrade, and does not search the PATH.
+    let name = if program.arguments == arguments { name } else { program.path.as_os_str() };
     // The process ID, the signals and the exit status are then the program's own.
-    Err(Command::new(&path).args(arguments).arg0(name).exec())
-        .with_context(|| format!("cannot run {}", path.display()))
+    Err(command.args(&program.arguments).arg0(name).exec())
+        .with_context(|| format!("cannot run {}", program.path.display()))
 }
 
-/// Sets `OPENSSL_CONF`, and shows by a handshake that the program's own library obeys it.
-fn enforce(program: &Path, arguments: &[OsString], groups: &ringless_tls::Policy) -> Result<()> {
-    let library = program::library(program)?;
-    check_stunnel(program, arguments, groups)?;
-    let settings = Settings::read(&library)?;
-    let module = module::find(Some(&library))?;
-    // A copy, so that the program's children get what is checked here.
-    let mut text = settings.file.as_deref().map(files::read).transpose()?.unwrap_or_default();
-    text.extend(b"\n\n");
-    text.extend(policy::comment(groups, library.version).bytes());
-    text.extend(overlay::write(&settings, &module, groups, library.version)?.bytes());
-    let file = store(&text, settings.file.as_deref())?;
-    // SAFETY: this process has one thread.
-    #[allow(unsafe_code)]
-    unsafe {
-        env::set_var("OPENSSL_CONF", file);
-    }
-    verify(&library, groups)
-}
-
-fn verify(library: &Library, groups: &ringless_tls::Policy) -> Result<()> {
-    let outcome = probe::handshake(library);
-    let negotiated = outcome.as_ref().ok().filter(|negotiated| negotiated.provider_is_ours);
-    if !negotiated
-        .and_then(|it| it.group())
-        .is_some_and(|it| groups.groups().any(|group| group == it))
-    {
-        bail!(diagnosis::explain(library, &Settings::read(library)?, &outcome));
-    }
-    Ok(())
-}
-
-/// stunnel replaces the groups with classical ones of its own, unless its file names others.
-fn check_stunnel(
-    program: &Path,
-    arguments: &[OsString],
-    groups: &ringless_tls::Policy,
-) -> Result<()> {
-    if !program::file_name(program).starts_with("stunnel") {
-        return Ok(());
-    }
-    let file = arguments.first().map_or(Path::new("/etc/stunnel/stunnel.conf"), Path::new);
-    if ["-help", "-version", "-sockets", "-options"].iter().any(|option| file == *option) {
-        return Ok(());
-    }
-    let text = if file.is_file() { files::read_text(file)? } else { String::new() };
-    // The lists of the global part, then of each service. A service with none inherits.
-    let mut sections = vec![Vec::new()];
-    for line in text.lines().map(str::trim) {
-        match (line.split_once('='), sections.last_mut()) {
-            _ if line.starts_with('[') => sections.push(Vec::new()),
-            (Some((name, list)), Some(lists)) if name.trim().eq_ignore_ascii_case("curves") => {
-                lists.push(list)
-            }
-            _ => {}
+/// Gives the program its environment, and proves that its own library then holds to the policy.
+fn enforce(program: &mut Program, policy: &Policy) -> Result<()> {
+    let store = Store::open()?;
+    program.variables = environment::changes(policy, &store)?;
+    let Reached { library, key, own_file } = match reach(program, policy) {
+        Ok(reached) => reached,
+        Err(error) if policy.allows_classical() => {
+            eprint(format!("warning: {} may use classical TLS alone: {error:#}", program.name()));
+            Reached { library: Library::system()?, key: EVERY_PROGRAM, own_file: None }
         }
+        Err(error) => return Err(error),
+    };
+    let file = configuration::keep(&library, policy, &store)?;
+    let proof = Proof::start(&library, Some(own_file.as_ref().unwrap_or(&file)), key, policy)?;
+    if !policy.allows_classical() {
+        proof.check(&proof.try_overrides()?)?;
     }
-    let is_ours = |name: &str| groups.groups().any(|group| group.name() == name);
-    let is_allowed = |name: &str| {
-        is_ours(name)
-            || groups.allows_classical()
-            || groups.allows_ml_kem() && name == "X25519MLKEM768"
-    };
-    let is_sound = |list: &&str| {
-        let mut names =
-            list.split([':', '/']).map(|name| name.trim().trim_start_matches(['*', '?']));
-        names.clone().any(is_ours) && names.all(is_allowed)
-    };
-    let each_has_its_own =
-        sections.len() > 1 && sections[1..].iter().all(|lists| !lists.is_empty());
-    ensure!(
-        (each_has_its_own || !sections[0].is_empty()) && sections.concat().iter().all(is_sound),
-        "stunnel takes its groups only from `curves`, and {} does not hold every service to the \
-         groups allowed; use the lines that `ringless config stunnel` prints",
-        file.display()
-    );
+    program.variables.push((OPENSSL_CONF.into(), Some(file.into())));
     Ok(())
+}
+
+/// How the program that does the work comes by its OpenSSL configuration.
+struct Reached {
+    library: Library,
+    key: &'static str,
+    own_file: Option<PathBuf>,
+}
+
+/// Fails if the provider cannot reach the program as it is set up.
+fn reach(program: &mut Program, policy: &Policy) -> Result<Reached> {
+    let chain = wrappers::chain(program.clone())?;
+    let (inner, known) = programs::recognise(&chain);
+    let own_file = known.openssl_file.map(|find| find(inner)).transpose()?;
+    let mut adjusted = inner.clone();
+    // A script that bears a program's name takes other arguments.
+    let is_binary = chain.last().is_some_and(|last| last.path == inner.path);
+    if let Some(wrappers) = program.arguments.strip_suffix(&*inner.arguments).filter(|_| is_binary)
+    {
+        (known.adjust)(&mut adjusted);
+        program.arguments = [wrappers, &adjusted.arguments].concat();
+    }
+    (known.check)(&adjusted, policy)?;
+    Ok(Reached { library: linkage::library(&chain)?, key: known.key, own_file })
 }

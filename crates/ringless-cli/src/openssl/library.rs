@@ -10,7 +10,10 @@ use anyhow::{Context, Result, anyhow};
 
 /// Any of OpenSSL's objects.
 pub(super) type Object = *mut c_void;
+pub(super) const NULL: Object = ptr::null_mut();
 type Text = *const c_char;
+/// Is called with each of some objects, and with the argument that came with it.
+type Visitor = unsafe extern "C" fn(Object, Object) -> c_int;
 
 macro_rules! functions {
     ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
@@ -38,30 +41,64 @@ functions! {
     fn ERR_get_error_all(Object, Object, Object, &mut Text, Object) -> c_ulong;
     fn ERR_reason_error_string(c_ulong) -> Text;
 
+    fn OPENSSL_INIT_new() -> Object;
+    fn OPENSSL_INIT_set_config_filename(Object, Text) -> c_int;
+    fn OPENSSL_INIT_set_config_appname(Object, Text) -> c_int;
+    fn OPENSSL_INIT_set_config_file_flags(Object, c_ulong);
+    fn OPENSSL_INIT_free(Object);
+    fn OPENSSL_init_crypto(u64, Object) -> c_int;
+
     fn CONF_get1_default_config_file() -> Text;
     fn NCONF_new(Object) -> Object;
     fn NCONF_load(Object, Text, Object) -> c_int;
+    fn NCONF_load_bio(Object, Object, Object) -> c_int;
     fn NCONF_get_section_names(Object) -> Object;
     fn NCONF_get_section(Object, Text) -> Object;
     fn NCONF_free(Object);
 
+    fn BIO_new_mem_buf(*const u8, c_int) -> Object;
+    fn BIO_new_bio_pair(&mut Object, usize, &mut Object, usize) -> c_int;
+    fn BIO_free_all(Object);
+
+    fn OSSL_PROVIDER_do_all(Object, Visitor, Object) -> c_int;
+    fn OSSL_PROVIDER_get_capabilities(Object, Text, Visitor, Object) -> c_int;
     fn OSSL_PROVIDER_get0_name(Object) -> Text;
+    fn OSSL_PARAM_locate_const(Object, Text) -> Object;
+    fn OSSL_PARAM_get_int(Object, &mut c_int) -> c_int;
+    fn OSSL_PARAM_get_utf8_string_ptr(Object, &mut Text) -> c_int;
+
+    fn EVP_PKEY_CTX_new_from_name(Object, Text, Text) -> Object;
+    fn EVP_PKEY_CTX_ctrl_str(Object, Text, Text) -> c_int;
+    fn EVP_PKEY_CTX_free(Object);
+    fn EVP_PKEY_keygen_init(Object) -> c_int;
+    fn EVP_PKEY_generate(Object, &mut Object) -> c_int;
     fn EVP_PKEY_get0_provider(Object) -> Object;
     fn EVP_PKEY_get0_description(Object) -> Text;
     fn EVP_PKEY_free(Object);
-    fn BIO_new_bio_pair(&mut Object, usize, &mut Object, usize) -> c_int;
+    fn EVP_sha256() -> Object;
+
+    fn X509_new() -> Object;
+    fn X509_set_pubkey(Object, Object) -> c_int;
+    fn X509_getm_notBefore(Object) -> Object;
+    fn X509_getm_notAfter(Object) -> Object;
+    fn X509_gmtime_adj(Object, c_long) -> Object;
+    fn X509_sign(Object, Object, Object) -> c_int;
+    fn X509_free(Object);
 
     fn TLS_method() -> Object;
     fn SSL_CTX_new(Object) -> Object;
+    fn SSL_CTX_get_security_level(Object) -> c_int;
     fn SSL_CTX_free(Object);
     fn SSL_new(Object) -> Object;
     fn SSL_free(Object);
     fn SSL_ctrl(Object, c_int, c_long, Object) -> c_long;
     fn SSL_get_options(Object) -> u64;
-    fn SSL_get_security_level(Object) -> c_int;
+    fn SSL_clear_options(Object, u64) -> u64;
+    fn SSL_set_security_level(Object, c_int);
+    fn SSL_set_cipher_list(Object, Text) -> c_int;
     fn SSL_set_verify(Object, c_int, Object);
-    fn SSL_use_certificate_ASN1(Object, *const u8, c_int) -> c_int;
-    fn SSL_use_PrivateKey_ASN1(c_int, Object, *const u8, c_long) -> c_int;
+    fn SSL_use_certificate(Object, Object) -> c_int;
+    fn SSL_use_PrivateKey(Object, Object) -> c_int;
     fn SSL_set_bio(Object, Object, Object);
     fn SSL_connect(Object) -> c_int;
     fn SSL_accept(Object) -> c_int;
@@ -109,11 +146,11 @@ impl Library {
 
     /// Empties the error queue into a sentence.
     pub(super) fn take_errors(&self) -> String {
-        let (mut errors, null): (Vec<String>, Object) = (Vec::new(), ptr::null_mut());
+        let mut errors: Vec<String> = Vec::new();
         // SAFETY: null outputs are skipped, and the strings are copied before the next call.
         errors.extend(iter::from_fn(|| unsafe {
             let mut detail = ptr::null();
-            let code = (self.functions.ERR_get_error_all)(null, null, null, &mut detail, null);
+            let code = (self.functions.ERR_get_error_all)(NULL, NULL, NULL, &mut detail, NULL);
             let parts = [text((self.functions.ERR_reason_error_string)(code)), text(detail)];
             (code != 0).then(|| parts.join(": ").trim_matches([':', ' ']).to_owned())
         }));
@@ -136,7 +173,18 @@ pub(super) const NAMES: [&str; 2] = ["libssl.so.3", "libssl.so.4"];
 pub(super) struct Version(pub(super) [c_uint; 3]);
 
 impl Version {
-    pub(super) const OLDEST: Self = Self([3, 0, 0]);
+    /// Stands for any version whose lists of groups are plain names.
+    pub(super) const PLAIN_LISTS: Self = Self([3, 0, 0]);
+
+    /// Whether it has the fix for lists of more than 44 groups.
+    pub(super) fn takes_long_lists(self) -> bool {
+        match self.0 {
+            [3, 0, patch] => patch >= 14,
+            [3, 1, patch] => patch >= 6,
+            [3, 2, patch] => patch >= 2,
+            _ => true,
+        }
+    }
 
     /// 3.5 brought X25519MLKEM768, and `/`, `*` and `DEFAULT` in lists of groups.
     pub(super) fn has_ml_kem(self) -> bool {

@@ -2,21 +2,35 @@
 //!
 //! None of them links OpenSSL. They load the library that the program in question would, and ask it.
 
+// The commands.
 mod config;
-mod diagnosis;
 mod doctor;
 mod exec;
-mod library;
+
+// Which program is meant, and what it needs.
+mod linkage;
+mod program;
+mod programs;
+mod site;
+mod wrappers;
+
+// The configuration, and where it is kept.
+mod access;
+mod configuration;
+mod environment;
+mod lists;
 mod module;
 mod overlay;
-mod policy;
-mod probe;
-mod program;
+mod public;
 mod quote;
-mod servers;
 mod settings;
-mod site;
 mod store;
+
+// The proof.
+mod diagnosis;
+mod library;
+mod probe;
+mod proof;
 
 pub(crate) use config::{Args as ConfigArgs, run as config};
 pub(crate) use doctor::{Args as DoctorArgs, run as doctor};

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::library::Library;
 
 /// Its absolute path: beside a built or an installed `ringless`, or else among the library's own.
-pub(super) fn find(library: Option<&Library>) -> Result<PathBuf> {
+pub(super) fn find(library: &Library) -> Result<PathBuf> {
     if let Some(named) = env::var_os("RINGLESS_PROVIDER").filter(|named| !named.is_empty()) {
         let named = Path::new(&named);
         return named
@@ -22,7 +22,7 @@ pub(super) fn find(library: Option<&Library>) -> Result<PathBuf> {
     let directories = ["lib", &format!("lib/{}-linux-gnu", consts::ARCH), "lib64"]
         .map(|lib| prefix.join(lib).join("ossl-modules"))
         .into_iter()
-        .chain(library.map(Library::modules_directory));
+        .chain([library.modules_directory()]);
     let places: Vec<PathBuf> = [command.with_file_name(built)]
         .into_iter()
         .chain(directories.map(|directory| directory.join(&installed)))

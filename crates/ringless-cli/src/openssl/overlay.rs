@@ -1,144 +1,125 @@
-//! The lines that follow the user's OpenSSL configuration and put the groups in force.
+//! The changes to a user's OpenSSL configuration that put a policy in force.
 //!
-//! A section can be opened again, and what is set last takes effect last. So these lines go into the
-//! user's own sections where there are any, and all else in them stays.
-
-use std::fmt::Write as _;
-use std::path::Path;
+//! They go into the user's own sections where there are any, and all else in those stays. They
+//! replace those of an earlier run, so a generated file can be the input of another.
 
 use anyhow::Result;
+use ringless_tls::Policy;
 
 use super::library::Version;
-use super::settings::Settings;
-use super::{policy, quote};
+use super::lists;
+use super::settings::{EVERY_PROGRAM, NODE, Settings};
 
-/// Prefers the provider's refusal of TLS 1.2 to the real thing.
-const PREFER_REFUSAL: &str = "?ringless.refusal=yes";
+const OURS: &str = "ringless_provider";
+const REQUIRED: &str = "ringless_required";
 
-pub(super) fn write(
-    settings: &Settings,
-    module: &Path,
-    groups: &ringless_tls::Policy,
-    version: Version,
-) -> Result<String> {
-    let mut overlay = Overlay { settings, text: String::new(), section: String::new() };
-    overlay.open("default");
-    overlay.comment("An error here stops TLS, where OpenSSL would carry on with its defaults.");
-    overlay.set("config_diagnostics", "1");
-    let init = overlay.link("default", "openssl_conf", settings.init_section());
-    let [ssl, providers] = ["ssl_conf", "providers"].map(|name| overlay.module(&init, name));
-    let algorithms = (!groups.allows_classical()).then(|| overlay.module(&init, "alg_section"));
-
-    let was_strict = overlay.load_provider(&providers, module, groups)?;
-    if let Some(section) = algorithms {
-        overlay.prefer_refusal(&section);
-    }
-    let tls = overlay.link(&ssl, "system_default", settings.tls_section());
-    overlay.open(&tls);
-    overlay.set_protocols(groups, was_strict);
-    overlay.set_groups(groups, version);
-    Ok(overlay.text)
-}
-
-struct Overlay<'a> {
-    settings: &'a Settings,
-    text: String,
-    section: String,
+pub(super) struct Overlay<'a> {
+    pub(super) policy: &'a Policy,
+    pub(super) module: &'a str,
+    pub(super) version: Version,
 }
 
 impl Overlay<'_> {
-    /// Returns whether the user's file was itself a post-quantum-only one.
-    fn load_provider(
-        &mut self,
-        providers: &str,
-        module: &Path,
-        groups: &ringless_tls::Policy,
-    ) -> Result<bool> {
-        let settings = self.settings;
-        let ours = settings.providers().find(|provider| provider.is_ours());
-        let ours = self.link(providers, "ringless", ours.map(|provider| provider.section));
+    pub(super) fn apply(&self, mut settings: Settings) -> Result<Settings> {
+        // An error then stops TLS, where OpenSSL would carry on with its defaults.
+        settings.set("default", "config_diagnostics", "1");
+        self.describe_provider(&mut settings);
+        for key in [EVERY_PROGRAM, NODE] {
+            let init = link(&mut settings, "default", key, &format!("ringless_{key}"));
+            let [providers, ssl] = ["providers", "ssl_conf"].map(|module| {
+                let theirs = settings.module_sections(key, module);
+                // Every list of providers is loaded, but only the last `ssl_conf` counts.
+                let used = if module == "providers" { theirs.first() } else { theirs.last() };
+                let used = used.map(|section| section.to_string());
+                used.unwrap_or_else(|| {
+                    link(&mut settings, &init, module, &format!("ringless_{module}"))
+                })
+            });
+            self.list_provider(&mut settings, key, &providers);
+            let tls = link(&mut settings, &ssl, "system_default", "ringless_system_default");
+            self.set_defaults(&mut settings, &tls)?;
+        }
+        Ok(settings)
+    }
+
+    fn describe_provider(&self, settings: &mut Settings) {
+        let code_points: Vec<(String, String)> = settings
+            .providers(EVERY_PROGRAM)
+            .filter(|provider| provider.is_ours())
+            .flat_map(|provider| settings.entries(provider.section))
+            .filter(|(name, _)| name.starts_with("code_point_"))
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
+        settings.remove(OURS, |_| true);
+        settings.set(OURS, "module", self.module);
+        for (name, value) in code_points {
+            settings.set(OURS, &name, &value);
+        }
+        settings.set(OURS, "allow_groups", &lists::allowed(self.policy));
+        settings.set(OURS, "activate", "1");
+        if self.policy.allows_classical() {
+            return;
+        }
+        // To withdraw groups, the provider must come first in the order of names. Its path does, and
+        // is a name by which a program can load it again into a library context of its own.
+        settings.set(OURS, "identity", self.module);
+
+        // OpenSSL carries on if a module does not load. But it stops at a setting whose name is too
+        // long, and it skips a second entry for a provider that has loaded. So this one stops it
+        // exactly when the first has failed.
+        settings.set(REQUIRED, "identity", self.module);
+        settings.set(REQUIRED, "activate", "1");
+        settings.set(REQUIRED, &format!("{:_<512}", "stop_if_the_module_did_not_load"), "1");
+    }
+
+    fn list_provider(&self, settings: &mut Settings, key: &str, providers: &str) {
+        let earlier: Vec<(String, String)> = settings
+            .providers(key)
+            .filter(|provider| provider.is_ours() || provider.section == REQUIRED)
+            .map(|provider| (provider.entry.0.into(), provider.entry.1.into()))
+            .collect();
+        for (list, entry) in earlier {
+            settings.remove(&list, |name| name == entry);
+        }
         // OpenSSL loads its default provider by itself only while no other is active.
-        if !settings.providers().any(|provider| provider.is_active && !provider.is_ours()) {
-            let default = self.link(providers, "default", settings.get(providers, "default"));
-            self.open(&default);
-            self.set("activate", "1");
+        if !settings.providers(key).any(|provider| provider.is_active) {
+            let default = link(settings, providers, "default", "ringless_default");
+            settings.set(&default, "activate", "1");
         }
-        self.open(&ours);
-        self.set("module", &quote::openssl(quote::as_text(module)?));
-        self.set("refuse_tls12", if groups.allows_classical() { "no" } else { "yes" });
-        self.set("activate", "1");
-        Ok(settings.get(&ours, "refuse_tls12") == Some("yes"))
-    }
-
-    fn prefer_refusal(&mut self, section: &str) {
-        let theirs = self.settings.get(section, "default_properties").unwrap_or_default();
-        let kept =
-            theirs.split(',').map(str::trim).filter(|part| !["", PREFER_REFUSAL].contains(part));
-        let properties = kept.chain([PREFER_REFUSAL]).collect::<Vec<_>>().join(",");
-        self.open(section);
-        self.comment("Stops TLS 1.2 even in a program that turns it back on.");
-        self.set("default_properties", &quote::openssl(&properties));
-        // It adds to the properties, so it must come after them.
-        if let Some(mode) = self.settings.get(section, "fips_mode") {
-            self.set("fips_mode", &quote::openssl(mode));
+        // The provider that is loaded last stays last, whatever its name.
+        if !self.policy.allows_classical() {
+            settings.set_first(providers, REQUIRED, REQUIRED);
         }
+        settings.set_first(providers, "ringless", OURS);
     }
 
-    fn set_protocols(&mut self, groups: &ringless_tls::Policy, was_strict: bool) {
-        // Programs tend to override one of the two, but not both.
-        let (oldest, allowed) = match groups.allows_classical() {
-            false => ("TLSv1.3", "-ALL,TLSv1.3"),
-            true if was_strict => ("TLSv1.2", "TLSv1.2"),
-            true => return,
-        };
-        self.set("ringless.MinProtocol", oldest);
-        self.set("ringless.Protocol", allowed);
-    }
-
-    /// OpenSSL skips a list that it cannot read, so each of these is there for when the next fails.
-    fn set_groups(&mut self, groups: &ringless_tls::Policy, version: Version) {
-        if !groups.allows_classical() {
-            self.comment("TLS 1.3 cannot use this one: without the provider, handshakes fail.");
-            self.set("ringless_none.Groups", "brainpoolP256r1");
+    /// What a program gets if it sets nothing itself. A prefix lets a command stand more than once.
+    fn set_defaults(&self, settings: &mut Settings, tls: &str) -> Result<()> {
+        settings.remove(tls, |name| name.starts_with("ringless"));
+        if !self.policy.allows_classical() {
+            // A clean refusal for old peers. Programs tend to override one of the two, but not both.
+            settings.set(tls, "ringless.MinProtocol", "TLSv1.3");
+            settings.set(tls, "ringless.Protocol", "-ALL,TLSv1.3");
+            // Older versions skip a list that they cannot read. TLS 1.3 cannot use this one.
+            settings.set(tls, "ringless_none.Groups", "brainpoolP256r1");
         }
-        let [portable, own] = [Version::OLDEST, version].map(|it| policy::group_list(groups, it));
-        if portable != own {
-            self.comment(
-                "For a program on an OpenSSL before 3.5, which cannot read the last list.",
-            );
-            self.set("ringless_older.Groups", &portable);
+        if self.version.has_ml_kem() {
+            if let Ok(list) = lists::groups(self.policy, Version::PLAIN_LISTS) {
+                settings.set(tls, "ringless_older.Groups", &list);
+            }
+            settings.set(tls, "ringless.Groups", &lists::groups_from_3_3(self.policy));
+        } else {
+            settings.set(tls, "ringless.Groups", &lists::groups(self.policy, self.version)?);
         }
-        self.set("ringless.Groups", &own);
+        Ok(())
     }
+}
 
-    /// The section of one of OpenSSL's configuration modules.
-    fn module(&mut self, init: &str, name: &str) -> String {
-        let settings = self.settings;
-        self.link(init, name, settings.module_sections(name).last())
+/// The section that `name` in `parent` points to, which is `new` if the user has none.
+fn link(settings: &mut Settings, parent: &str, name: &str, new: &str) -> String {
+    if let Some(theirs) = settings.get(parent, name) {
+        return theirs.into();
     }
-
-    /// The user's section, or a new one that `name` in `parent` points to.
-    fn link(&mut self, parent: &str, name: &str, existing: Option<&str>) -> String {
-        existing.map(String::from).unwrap_or_else(|| {
-            let section = format!("ringless_{}", name.replace("ringless", "provider"));
-            self.open(parent);
-            self.set(name, &section);
-            section
-        })
-    }
-
-    fn open(&mut self, section: &str) {
-        if self.section != section {
-            self.section = section.into();
-            _ = writeln!(self.text, "\n[{}]", quote::openssl_section(section));
-        }
-    }
-
-    fn set(&mut self, name: &str, value: &str) {
-        _ = writeln!(self.text, "{name} = {value}");
-    }
-
-    fn comment(&mut self, text: &str) {
-        _ = writeln!(self.text, "# {text}");
-    }
+    settings.set(parent, name, new);
+    new.into()
 }

@@ -1,31 +1,32 @@
-//! Real handshakes inside this process, under the configuration that `OPENSSL_CONF` names.
-//!
-//! OpenSSL reads that once, on the first call here.
+//! Real handshakes inside this process, under one configuration.
 
 #![allow(unsafe_code)] // A foreign interface.
 
-use std::ffi::{CString, c_int};
+use std::ffi::{CStr, CString, c_int, c_long, c_ulong};
+use std::path::Path;
 use std::ptr;
 
 use anyhow::{Context, Result, bail, ensure};
 use ringless_tls::Group;
 
-use super::library::{Library, Object, Owned, text};
+use super::library::{Library, NULL, Object, Owned, text};
 
-const NULL: Object = ptr::null_mut();
+const OPENSSL_INIT_LOAD_CONFIG: u64 = 0x40;
+const CONF_MFLAGS_IGNORE_RETURN_CODES: c_ulong = 0x2;
 const SSL_CTRL_SET_GROUPS_LIST: c_int = 92;
 const SSL_CTRL_GET_PEER_TMP_KEY: c_int = 109;
-const SSL_CTRL_GET_MIN_PROTO_VERSION: c_int = 130;
+const SSL_CTRL_SET_MIN_PROTO_VERSION: c_int = 123;
+const SSL_CTRL_SET_MAX_PROTO_VERSION: c_int = 124;
 const SSL_CTRL_GET_MAX_PROTO_VERSION: c_int = 131;
 const SSL_CTRL_GET_NEGOTIATED_GROUP: c_int = 134;
 const SSL_ERROR_WANT_READ: c_int = 2;
 const SSL_VERIFY_NONE: c_int = 0;
-const EVP_PKEY_EC: c_int = 408;
 
 /// A protocol's number, and the option that turns it off.
-pub(super) struct Protocol(u16, u64);
-pub(super) const TLS_1_2: Protocol = Protocol(0x0303, 1 << 27);
-pub(super) const TLS_1_3: Protocol = Protocol(0x0304, 1 << 29);
+#[derive(Clone, Copy)]
+struct Protocol(c_long, u64);
+const TLS_1_2: Protocol = Protocol(0x0303, 1 << 27);
+const TLS_1_3: Protocol = Protocol(0x0304, 1 << 29);
 
 /// What a handshake used.
 pub(super) struct Negotiated {
@@ -41,64 +42,236 @@ impl Negotiated {
     }
 }
 
-/// One end of a connection, as the configuration leaves it.
-pub(super) struct Endpoint<'a> {
-    library: &'a Library,
-    ssl: Owned,
+/// A group that some provider offers to libssl.
+pub(super) struct Offered {
+    pub(super) name: String,
+    pub(super) code_point: c_int,
+    /// The classical groups are Diffie-Hellman exchanges, and the post-quantum ones are not.
+    pub(super) is_classical: bool,
 }
 
-impl<'a> Endpoint<'a> {
-    pub(super) fn new(library: &'a Library) -> Result<Self> {
+/// A library that has read its configuration, which it does once in the life of a process.
+pub(super) struct Probe<'a> {
+    library: &'a Library,
+    context: Owned,
+    identity: Identity,
+}
+
+impl<'a> Probe<'a> {
+    /// Loads the part of the file that `key` leads to, as the program would.
+    pub(super) fn start(library: &'a Library, file: Option<&Path>, key: &str) -> Result<Self> {
         let c = &library.functions;
-        // SAFETY: each result is checked for null, and a connection holds on to its context.
-        let ssl = unsafe {
-            Owned::new((c.SSL_CTX_new)((c.TLS_method)()), c.SSL_CTX_free)
-                .and_then(|context| Owned::new((c.SSL_new)(context.object), c.SSL_free))
-                .inspect(|ssl| (c.SSL_set_verify)(ssl.object, SSL_VERIFY_NONE, NULL))
+        let file =
+            CString::new(file.unwrap_or("/dev/null".as_ref()).as_os_str().as_encoded_bytes())?;
+        let key = CString::new(key)?;
+        // SAFETY: each result is checked for null, and the strings are copied.
+        let context = unsafe {
+            let init = Owned::new((c.OPENSSL_INIT_new)(), c.OPENSSL_INIT_free);
+            let init = init.context("out of memory")?;
+            (c.OPENSSL_INIT_set_config_filename)(init.object, file.as_ptr());
+            (c.OPENSSL_INIT_set_config_appname)(init.object, key.as_ptr());
+            (c.OPENSSL_INIT_set_config_file_flags)(init.object, CONF_MFLAGS_IGNORE_RETURN_CODES);
+            let is_loaded = (c.OPENSSL_init_crypto)(OPENSSL_INIT_LOAD_CONFIG, init.object) == 1;
+            let context = if is_loaded { (c.SSL_CTX_new)((c.TLS_method)()) } else { NULL };
+            Owned::new(context, c.SSL_CTX_free)
         };
         let errors = library.take_errors();
-        Ok(Self { library, ssl: ssl.with_context(|| format!("TLS does not start: {errors}"))? })
+        let context = context.with_context(|| format!("TLS does not start: {errors}"))?;
+        // P-384 suits most security levels and lists of signature algorithms.
+        let curve = if security_level(library, &context).1 > 192 { c"P-521" } else { c"P-384" };
+        let identity = Identity::new(library, c"EC", c"ec_paramgen_curve", curve)?;
+        Ok(Self { library, context, identity })
     }
 
-    /// The same, with this list in place of the configured groups.
-    pub(super) fn with_groups(library: &'a Library, list: &str) -> Result<Self> {
-        let (endpoint, text) = (Self::new(library)?, CString::new(list)?);
-        // SAFETY: this control reads a string.
-        let known = unsafe { endpoint.control(SSL_CTRL_SET_GROUPS_LIST, text.as_ptr() as Object) };
-        ensure!(known == 1, library.take_errors());
-        Ok(endpoint)
+    /// Both ends are as configured.
+    pub(super) fn handshake(&self) -> Result<Negotiated> {
+        self.endpoint()?.connect(self.endpoint()?, &self.identity)
     }
 
-    pub(super) fn allows(&self, Protocol(number, off): Protocol) -> bool {
-        // SAFETY: these take no argument.
-        let (min, max, options) = unsafe {
-            (
-                self.control(SSL_CTRL_GET_MIN_PROTO_VERSION, NULL),
-                self.control(SSL_CTRL_GET_MAX_PROTO_VERSION, NULL),
-                (self.library.functions.SSL_get_options)(self.ssl.object),
-            )
-        };
-        options & off == 0 && min <= number.into() && (max == 0 || max >= number.into())
+    /// A client with this list of groups, and a server as configured.
+    pub(super) fn offer(&self, list: &str) -> Result<Negotiated> {
+        self.endpoint()?.with_groups(list)?.connect(self.endpoint()?, &self.identity)
+    }
+
+    /// Both ends override the configuration, to use this group.
+    pub(super) fn insist_on(&self, group: &str) -> Result<Negotiated> {
+        let end = || self.endpoint()?.with_only(TLS_1_3)?.with_groups(group);
+        end()?.connect(end()?, &self.identity)
+    }
+
+    /// Both ends override the configuration, to use TLS 1.2 with RSA, which needs no group.
+    pub(super) fn insist_on_tls_1_2(&self) -> Result<Negotiated> {
+        // The key protects nothing, and a real one would take a tenth of a second to make.
+        let identity = Identity::new(self.library, c"RSA", c"rsa_keygen_bits", c"512")?;
+        let end = || self.endpoint()?.with_only(TLS_1_2)?.with_ciphers(c"kRSA");
+        end()?.connect(end()?, &identity)
+    }
+
+    pub(super) fn knows(&self, list: &str) -> bool {
+        self.endpoint().and_then(|endpoint| endpoint.with_groups(list)).is_ok()
+    }
+
+    pub(super) fn allows_tls_1_3(&self) -> bool {
+        let Protocol(number, off) = TLS_1_3;
+        // SAFETY: the connection is live, and the control takes no argument.
+        self.endpoint().is_ok_and(|endpoint| unsafe {
+            let newest = endpoint.control(SSL_CTRL_GET_MAX_PROTO_VERSION, 0, NULL);
+            let options = (self.library.functions.SSL_get_options)(endpoint.ssl.object);
+            options & off == 0 && (newest == 0 || newest >= number)
+        })
     }
 
     /// The security level, and the bits that it asks of a group.
     pub(super) fn security_level(&self) -> (c_int, u16) {
-        // SAFETY: the connection is live.
-        let level = unsafe { (self.library.functions.SSL_get_security_level)(self.ssl.object) };
-        (level, [0, 80, 112, 128, 192, 256][level.clamp(0, 5) as usize])
+        security_level(self.library, &self.context)
+    }
+
+    /// Every group that a loaded provider declares usable, each under its first name.
+    pub(super) fn offered_groups(&self) -> Result<Vec<Offered>> {
+        let mut search = Search { library: self.library, found: Vec::new() };
+        let visit_all = self.library.functions.OSSL_PROVIDER_do_all;
+        // SAFETY: the visitor takes its argument for a `Search`, which outlives the call.
+        let status = unsafe { visit_all(NULL, Search::visit_provider, (&raw mut search).cast()) };
+        ensure!(status == 1, "cannot list the groups: {}", self.library.take_errors());
+        Ok(search.found)
+    }
+
+    fn endpoint(&self) -> Result<Endpoint<'a>> {
+        let (library, c) = (self.library, &self.library.functions);
+        // SAFETY: the context is live, and the result is checked for null.
+        let ssl = unsafe {
+            Owned::new((c.SSL_new)(self.context.object), c.SSL_free)
+                .inspect(|ssl| (c.SSL_set_verify)(ssl.object, SSL_VERIFY_NONE, NULL))
+        };
+        Ok(Endpoint { library, ssl: ssl.with_context(|| library.take_errors())? })
+    }
+}
+
+fn security_level(library: &Library, context: &Owned) -> (c_int, u16) {
+    // SAFETY: the context is live.
+    let level = unsafe { (library.functions.SSL_CTX_get_security_level)(context.object) };
+    (level, [0, 80, 112, 128, 192, 256][level.clamp(0, 5) as usize])
+}
+
+/// Collects the TLS-GROUP capability: see provider-base(7).
+struct Search<'a> {
+    library: &'a Library,
+    found: Vec<Offered>,
+}
+
+impl Search<'_> {
+    unsafe extern "C" fn visit_provider(provider: Object, search: Object) -> c_int {
+        // SAFETY: the argument is a `Search`, and the next visitor takes the same.
+        unsafe {
+            let list = (*search.cast::<Self>()).library.functions.OSSL_PROVIDER_get_capabilities;
+            list(provider, c"TLS-GROUP".as_ptr(), Self::visit_group, search)
+        }
+    }
+
+    unsafe extern "C" fn visit_group(params: Object, search: Object) -> c_int {
+        // SAFETY: the argument is a `Search`, and the getters leave their output alone for null.
+        unsafe {
+            let Self { library, found } = &mut *search.cast::<Self>();
+            let c = &library.functions;
+            let find = |key: &CStr| (c.OSSL_PARAM_locate_const)(params, key.as_ptr());
+            let number = |key| {
+                let mut value = 0;
+                (c.OSSL_PARAM_get_int)(find(key), &mut value);
+                value
+            };
+            let (code_point, mut name) = (number(c"tls-group-id"), ptr::null());
+            (c.OSSL_PARAM_get_utf8_string_ptr)(find(c"tls-group-name"), &mut name);
+            let is_new = found.iter().all(|other| other.code_point != code_point);
+            if is_new && number(c"tls-min-tls") >= 0 {
+                let is_classical = number(c"tls-group-is-kem") == 0;
+                found.push(Offered { name: text(name), code_point, is_classical });
+            }
+        }
+        1
+    }
+}
+
+/// A new key, and the least certificate for it that TLS can send.
+struct Identity {
+    key: Owned,
+    certificate: Owned,
+}
+
+impl Identity {
+    fn new(library: &Library, kind: &CStr, option: &CStr, value: &CStr) -> Result<Self> {
+        let c = &library.functions;
+        // SAFETY: each object is checked for null before it is used.
+        let make = || unsafe {
+            let maker = (c.EVP_PKEY_CTX_new_from_name)(NULL, kind.as_ptr(), ptr::null());
+            let (maker, mut key) = (Owned::new(maker, c.EVP_PKEY_CTX_free)?, NULL);
+            let is_made = (c.EVP_PKEY_keygen_init)(maker.object) == 1
+                && (c.EVP_PKEY_CTX_ctrl_str)(maker.object, option.as_ptr(), value.as_ptr()) > 0
+                && (c.EVP_PKEY_generate)(maker.object, &mut key) == 1;
+            let key = Owned::new(key, c.EVP_PKEY_free).filter(|_| is_made)?;
+            let certificate = Owned::new((c.X509_new)(), c.X509_free)?;
+            for date in [c.X509_getm_notBefore, c.X509_getm_notAfter] {
+                (c.X509_gmtime_adj)(date(certificate.object), 0);
+            }
+            let is_signed = (c.X509_set_pubkey)(certificate.object, key.object) == 1
+                && (c.X509_sign)(certificate.object, key.object, (c.EVP_sha256)()) > 0;
+            is_signed.then_some(Self { key, certificate })
+        };
+        make().with_context(|| format!("cannot make a certificate: {}", library.take_errors()))
+    }
+}
+
+/// One end of a connection.
+struct Endpoint<'a> {
+    library: &'a Library,
+    ssl: Owned,
+}
+
+impl Endpoint<'_> {
+    fn with_groups(self, list: &str) -> Result<Self> {
+        let list = CString::new(list)?;
+        // SAFETY: this control reads a string.
+        let status = unsafe { self.control(SSL_CTRL_SET_GROUPS_LIST, 0, list.as_ptr() as Object) };
+        self.unless_failed(status == 1)
+    }
+
+    fn with_ciphers(self, list: &CStr) -> Result<Self> {
+        // SAFETY: the connection is live, and the list is a string.
+        let status =
+            unsafe { (self.library.functions.SSL_set_cipher_list)(self.ssl.object, list.as_ptr()) };
+        self.unless_failed(status == 1)
+    }
+
+    /// Turns this protocol on and the others off, at the lowest security level.
+    fn with_only(self, Protocol(number, off): Protocol) -> Result<Self> {
+        let c = &self.library.functions;
+        // SAFETY: the connection is live, and these controls take a number.
+        let is_set = unsafe {
+            (c.SSL_set_security_level)(self.ssl.object, 0);
+            (c.SSL_clear_options)(self.ssl.object, off);
+            self.control(SSL_CTRL_SET_MIN_PROTO_VERSION, number, NULL) == 1
+                && self.control(SSL_CTRL_SET_MAX_PROTO_VERSION, number, NULL) == 1
+        };
+        self.unless_failed(is_set)
+    }
+
+    fn unless_failed(self, succeeded: bool) -> Result<Self> {
+        ensure!(succeeded, self.library.take_errors());
+        Ok(self)
     }
 
     /// Shakes hands with a server, through memory.
-    pub(super) fn connect(self, server: Self) -> Result<Negotiated> {
+    fn connect(self, server: Self, identity: &Identity) -> Result<Negotiated> {
         /// More than any flight of messages.
         const BUFFER_LEN: usize = 1 << 18;
         let (library, c) = (self.library, &self.library.functions);
-        server.use_new_certificate()?;
         let (mut near, mut far) = (NULL, NULL);
-        // SAFETY: each connection takes over one end of the pair.
+        // SAFETY: the server takes its own references, and each connection one end of the pair.
         unsafe {
-            let paired = (c.BIO_new_bio_pair)(&mut near, BUFFER_LEN, &mut far, BUFFER_LEN);
-            ensure!(paired == 1, library.take_errors());
+            let is_ready = (c.SSL_use_certificate)(server.ssl.object, identity.certificate.object)
+                == 1
+                && (c.SSL_use_PrivateKey)(server.ssl.object, identity.key.object) == 1
+                && (c.BIO_new_bio_pair)(&mut near, BUFFER_LEN, &mut far, BUFFER_LEN) == 1;
+            ensure!(is_ready, library.take_errors());
             (c.SSL_set_bio)(self.ssl.object, near, near);
             (c.SSL_set_bio)(server.ssl.object, far, far);
         }
@@ -111,26 +284,10 @@ impl<'a> Endpoint<'a> {
         bail!("the handshake does not finish")
     }
 
-    /// On P-384, which most security levels and lists of signature algorithms allow.
-    fn use_new_certificate(&self) -> Result<()> {
-        let (c, ssl) = (&self.library.functions, self.ssl.object);
-        let key = rcgen::KeyPair::generate_for(match self.security_level().1 {
-            ..=192 => &rcgen::PKCS_ECDSA_P384_SHA384,
-            _ => &rcgen::PKCS_ECDSA_P521_SHA512,
-        })?;
-        let certificate = rcgen::CertificateParams::default().self_signed(&key)?;
-        let (certificate, key) = (certificate.der(), key.serialized_der());
-        // SAFETY: the lengths are the slices'.
-        let accepted = unsafe {
-            (c.SSL_use_certificate_ASN1)(ssl, certificate.as_ptr(), certificate.len() as _) == 1
-                && (c.SSL_use_PrivateKey_ASN1)(EVP_PKEY_EC, ssl, key.as_ptr(), key.len() as _) == 1
-        };
-        ensure!(accepted, self.library.take_errors());
-        Ok(())
-    }
-
     /// Whether this end has finished.
     fn advance(&self, step: unsafe extern "C" fn(Object) -> c_int) -> Result<bool> {
+        // An error that was left on the queue would pass for this step's.
+        self.library.take_errors();
         // SAFETY: the connection is live.
         unsafe {
             let status = step(self.ssl.object);
@@ -146,8 +303,8 @@ impl<'a> Endpoint<'a> {
         let (c, mut share) = (&self.library.functions, NULL);
         // SAFETY: the control writes a new reference to a key, or nothing.
         unsafe {
-            let group = self.control(SSL_CTRL_GET_NEGOTIATED_GROUP, NULL);
-            self.control(SSL_CTRL_GET_PEER_TMP_KEY, (&raw mut share).cast());
+            let group = self.control(SSL_CTRL_GET_NEGOTIATED_GROUP, 0, NULL) as c_int;
+            self.control(SSL_CTRL_GET_PEER_TMP_KEY, 0, (&raw mut share).cast());
             let (provider, description) = Owned::new(share, c.EVP_PKEY_free)
                 .map(|share| {
                     let provider = (c.EVP_PKEY_get0_provider)(share.object);
@@ -167,18 +324,8 @@ impl<'a> Endpoint<'a> {
     /// # Safety
     ///
     /// The argument is what the command takes.
-    unsafe fn control(&self, command: c_int, argument: Object) -> c_int {
+    unsafe fn control(&self, command: c_int, number: c_long, argument: Object) -> c_long {
         // SAFETY: the caller's promise.
-        unsafe { (self.library.functions.SSL_ctrl)(self.ssl.object, command, 0, argument) as c_int }
+        unsafe { (self.library.functions.SSL_ctrl)(self.ssl.object, command, number, argument) }
     }
-}
-
-/// A handshake in which both ends are as configured.
-pub(super) fn handshake(library: &Library) -> Result<Negotiated> {
-    Endpoint::new(library)?.connect(Endpoint::new(library)?)
-}
-
-/// A handshake between a client with these groups and a server as configured.
-pub(super) fn offer(library: &Library, groups: &str) -> Result<Negotiated> {
-    Endpoint::with_groups(library, groups)?.connect(Endpoint::new(library)?)
 }

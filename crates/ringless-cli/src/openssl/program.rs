@@ -1,125 +1,112 @@
-//! Which OpenSSL a program will load, if any.
+//! A program, with the arguments and the environment that it is to get.
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::borrow::Cow;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{env, process::Command};
+use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::library::{self, Library};
+use super::environment::Changes;
 
-/// Finds a program as a shell would, and then where servers are kept.
-pub(super) fn find(name: &OsStr) -> Result<PathBuf> {
-    let path = Path::new(name);
-    if path.file_name() != Some(name) {
-        ensure!(is_executable(path), "{} is not an executable file", path.display());
-        return Ok(path.into());
-    }
-    let search = env::var_os("PATH").unwrap_or_default();
-    let directories =
-        env::split_paths(&search).chain(["/usr/local/sbin", "/usr/sbin"].map(PathBuf::from));
-    // An empty entry means the current directory, and must not leave a bare name.
-    let mut candidates = directories.map(|directory| Path::new(".").join(directory).join(name));
-    candidates
-        .find(|candidate| is_executable(candidate))
-        .with_context(|| format!("there is no program {} on the PATH", path.display()))
+#[derive(Clone)]
+pub(super) struct Program {
+    /// Absolute, with its symbolic links kept: many programs act on the name that they are run by.
+    pub(super) path: PathBuf,
+    pub(super) arguments: Vec<OsString>,
+    /// How its environment and its working folder differ from ours.
+    pub(super) variables: Changes,
+    pub(super) folder: PathBuf,
 }
 
-/// The library that the program links, or else the one that it is likely to load later, as Python
-/// and a shell's children do.
-///
-/// It is an error if the program has TLS that `OPENSSL_CONF` does not reach.
-pub(super) fn library(program: &Path) -> Result<Library> {
-    let binary = interpreter(program)?.canonicalize()?;
-    let name = binary.display();
-    ensure!(
-        !gains_privileges(&binary)?,
-        "{name} is set-user-ID or set-group-ID, or has capabilities, and so ignores OPENSSL_CONF"
-    );
-    let linked = linked_libraries(&binary)?;
-    let named = |start: &str| linked.iter().find(|path| file_name(path).starts_with(start));
-    if let Some(ssl) = named("libssl.so") {
-        return Library::open(ssl, named("libcrypto.so").map(|path| &**path));
+impl Program {
+    /// Finds a program as a shell would, and then where servers are kept.
+    pub(super) fn find(name: &OsStr, arguments: &[OsString]) -> Result<Self> {
+        let here = Self {
+            path: PathBuf::new(),
+            arguments: Vec::new(),
+            variables: Vec::new(),
+            // Any folder will do for an absolute path, if ours has been removed.
+            folder: env::current_dir().unwrap_or_else(|_| "/".into()),
+        };
+        here.starts(name, arguments)
     }
-    // `ringless exec -- ringless doctor` is about OpenSSL, though this command has rustls too.
-    let own = env::current_exe().and_then(fs::canonicalize).ok();
-    let mut files = [&binary].into_iter().chain(&linked).filter(|&file| Some(file) != own.as_ref());
-    // Java's TLS is in its class library, so it is known by its launcher.
-    if let Some(other) = named("libjli.so").or_else(|| files.find(|file| implements_tls(file))) {
-        bail!(
-            "{name} does not link OpenSSL's libssl, so the provider cannot reach it: \
-             its TLS comes with {}",
-            file_name(other)
-        );
+
+    /// The program that this one would start by that name.
+    pub(super) fn starts(&self, name: &OsStr, arguments: &[OsString]) -> Result<Self> {
+        let mut search = self.variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+        search.push(":/usr/local/sbin:/usr/sbin");
+        let path =
+            which::which_in(name, Some(search), &self.folder).ok().with_context(
+                || match Path::new(name).file_name() == Some(name) {
+                    true => format!("there is no program {} on the PATH", name.display()),
+                    false => format!("{} is not an executable file", name.display()),
+                },
+            )?;
+        Ok(Self { path: self.folder.join(path), arguments: arguments.into(), ..self.clone() })
     }
-    // Conda and its like keep a library of their own in PREFIX/lib.
-    let lib = binary.ancestors().nth(2).unwrap_or(Path::new("/")).join("lib");
-    let beside = library::NAMES.iter().find_map(|name| Library::open(&lib.join(name), None).ok());
-    let is_too_old = beside.is_none() && lib.join("libssl.so.1.1").exists();
-    ensure!(!is_too_old, "{name} comes with OpenSSL 1.1, and providers need 3.0 or later");
-    beside.map_or_else(Library::system, Ok)
+
+    pub(super) fn name(&self) -> Cow<'_, str> {
+        file_name(&self.path)
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<OsString> {
+        let changed = self.variables.iter().rfind(|(changed, _)| changed == name);
+        changed.map_or_else(|| env::var_os(name), |(_, value)| value.clone())
+    }
+
+    pub(super) fn has_argument(&self, any_of: &[&str]) -> bool {
+        self.arguments.iter().any(|argument| any_of.iter().any(|wanted| argument == *wanted))
+    }
+
+    /// The last value given for an option, as `-o VALUE`, `-oVALUE` or `--option=VALUE`.
+    pub(super) fn option(&self, name: &str) -> Option<String> {
+        let words: Vec<_> = self.arguments.iter().map(|word| word.to_string_lossy()).collect();
+        let separator = if name.starts_with("--") { "=" } else { "" };
+        words.iter().enumerate().rev().find_map(|(at, word)| match word.strip_prefix(name)? {
+            "" => words.get(at + 1).map(|value| value.to_string()),
+            joined => joined.strip_prefix(separator).map(String::from),
+        })
+    }
+
+    /// Another program of the same package. In a shared folder, anybody could have put one there.
+    pub(super) fn sibling(&self, name: &str) -> Result<PathBuf> {
+        let own = self.path.canonicalize()?;
+        let other = own.with_file_name(name);
+        let found = other.symlink_metadata();
+        let owner = found.with_context(|| format!("there is no {}", other.display()))?.uid();
+        ensure!(owner == own.metadata()?.uid(), "{} belongs to another user", other.display());
+        Ok(other)
+    }
+
+    /// What another program prints in this one's folder and environment.
+    pub(super) fn ask(
+        &self,
+        other: &Path,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<String> {
+        let mut command = Command::new(other);
+        apply(&self.variables, &mut command);
+        let output =
+            command.args(arguments).current_dir(&self.folder).stdin(Stdio::null()).output();
+        let output = output.with_context(|| format!("cannot run {}", other.display()))?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "{} failed: {}", other.display(), complaint.trim());
+        Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+    }
 }
 
-pub(super) fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
+pub(super) fn apply(variables: &Changes, command: &mut Command) {
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+}
+
+pub(super) fn file_name(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
-}
-
-/// What runs a script, looking through `env`. Any other program is its own.
-fn interpreter(program: &Path) -> Result<PathBuf> {
-    let mut line = Vec::new();
-    File::open(program)
-        .and_then(|file| BufReader::new(file.take(256)).read_until(b'\n', &mut line))
-        .with_context(|| format!("cannot read {}", program.display()))?;
-    let line = String::from_utf8_lossy(&line);
-    let mut words = line.strip_prefix("#!").unwrap_or_default().split_whitespace();
-    let is_name = |word: &&str| !word.starts_with('-') && !word.contains('=');
-    match words.next() {
-        None => Ok(program.into()),
-        Some(env) if env.ends_with("/env") => find(words.find(is_name).unwrap_or(env).as_ref()),
-        Some(interpreter) => find(interpreter.as_ref()),
-    }
-}
-
-/// As the dynamic linker would resolve them now. A static program has none.
-fn linked_libraries(binary: &Path) -> Result<Vec<PathBuf>> {
-    let listing = Command::new("ldd").arg(binary).output().context("cannot run ldd")?.stdout;
-    let listing = String::from_utf8_lossy(&listing);
-    let paths = listing.lines().filter_map(|line| line.split_once(" => ")?.1.rsplit_once(" (0x"));
-    Ok(paths.map(|(path, _address)| path.into()).collect())
-}
-
-/// Whether the file holds a label that every TLS 1.3 needs for its keys (RFC 8446, section 7.1).
-fn implements_tls(file: &Path) -> bool {
-    const LABEL: &[u8] = b"c hs traffic";
-    fs::read(file).is_ok_and(|bytes| bytes.windows(LABEL.len()).any(|window| window == LABEL))
-}
-
-fn is_executable(path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    path.metadata().is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0)
-}
-
-fn gains_privileges(path: &Path) -> Result<bool> {
-    use std::os::unix::fs::MetadataExt;
-    Ok(path.metadata()?.mode() & 0o6000 != 0 || has_capabilities(path)?)
-}
-
-/// As `setcap` gives a server that listens on port 443.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)] // A foreign interface.
-fn has_capabilities(path: &Path) -> Result<bool> {
-    use std::ffi::{CString, c_char};
-    unsafe extern "C" {
-        fn getxattr(path: *const c_char, name: *const c_char, value: *mut u8, len: usize) -> isize;
-    }
-    let (path, name) = (CString::new(path.as_os_str().as_encoded_bytes())?, c"security.capability");
-    // SAFETY: with no buffer, it only returns the attribute's length.
-    Ok(unsafe { getxattr(path.as_ptr(), name.as_ptr(), std::ptr::null_mut(), 0) } > 0)
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-fn has_capabilities(_: &Path) -> Result<bool> {
-    Ok(false)
 }

@@ -1,26 +1,33 @@
-//! The user's OpenSSL configuration, as OpenSSL's own parser reads it: see config(5).
+//! An OpenSSL configuration, as OpenSSL's own parser reads it: see config(5).
 
 #![allow(unsafe_code)] // A foreign interface.
 
-use std::collections::HashMap;
-use std::ffi::{CString, c_char};
-use std::path::{self, PathBuf};
-use std::{env, ptr};
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{CStr, CString, c_char};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::library::{Library, Object, Owned, text};
+use super::library::{Library, NULL, Owned, text};
+use super::quote;
 
-/// Includes are followed, and variables expanded.
-#[derive(Default)]
+/// The key that leads most programs to their part of the configuration.
+pub(super) const EVERY_PROGRAM: &str = "openssl_conf";
+/// Node reads this one alone.
+pub(super) const NODE: &str = "nodejs_conf";
+
+/// Includes are followed and variables expanded, so it depends on no folder and no environment.
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Settings {
-    /// Absolute. None if there is no file, or nothing in it.
-    pub(super) file: Option<PathBuf>,
-    sections: HashMap<String, Vec<(String, String)>>,
+    /// Values are bytes, as certificates' fields are often not UTF-8.
+    sections: BTreeMap<String, Vec<(String, Vec<u8>)>>,
 }
 
-/// An entry of the section of providers.
+/// An entry of a section of providers.
 pub(super) struct Provider<'a> {
+    /// The section that lists it, and its key there.
+    pub(super) entry: (&'a str, &'a str),
     pub(super) name: &'a str,
     pub(super) section: &'a str,
     pub(super) module: Option<&'a str>,
@@ -30,15 +37,16 @@ pub(super) struct Provider<'a> {
 impl Provider<'_> {
     pub(super) fn is_ours(&self) -> bool {
         let file = self.module.and_then(|module| module.rsplit('/').next());
-        self.name == "ringless" || file.is_some_and(|file| file.contains("ringless"))
+        [self.name, self.entry.1].contains(&"ringless")
+            || file.is_some_and(|file| file.contains("ringless"))
     }
 }
 
-impl Settings {
-    /// Reads the file that the library would read now. Nothing in it takes effect.
-    pub(super) fn read(library: &Library) -> Result<Self> {
-        let named = env::var_os("OPENSSL_CONF").map(PathBuf::from);
-        if let Some(file) = named.as_ref().filter(|file| !file.as_os_str().is_empty()) {
+/// The file that the library would read now, if there is one.
+pub(super) fn current_file(library: &Library) -> Result<Option<PathBuf>> {
+    let file = match env::var_os("OPENSSL_CONF").map(PathBuf::from) {
+        Some(file) if file.as_os_str().is_empty() => return Ok(None),
+        Some(file) => {
             file.metadata().with_context(|| {
                 format!(
                     "OPENSSL_CONF names {}, which OpenSSL would ignore in silence; \
@@ -46,90 +54,140 @@ impl Settings {
                     file.display()
                 )
             })?;
+            file
         }
         // SAFETY: it returns a string, which is left allocated.
-        let default = || unsafe { text((library.functions.CONF_get1_default_config_file)()) };
-        let file = named.unwrap_or_else(|| default().into());
-        if !file.metadata().is_ok_and(|found| found.len() > 0) {
-            return Ok(Self::default());
+        None => unsafe { text((library.functions.CONF_get1_default_config_file)()) }.into(),
+    };
+    Ok(file.exists().then(|| path::absolute(file)).transpose()?)
+}
+
+impl Settings {
+    /// Nothing in the file takes effect.
+    pub(super) fn read(library: &Library, file: &Path) -> Result<Self> {
+        let name = CString::new(file.as_os_str().as_encoded_bytes())?;
+        // SAFETY: the name is a string, and the line of an error is not wanted.
+        Self::load(library, |conf| unsafe {
+            (library.functions.NCONF_load)(conf.object, name.as_ptr(), NULL) > 0
+        })
+        .with_context(|| format!("OpenSSL cannot read {}", file.display()))
+    }
+
+    pub(super) fn parse(library: &Library, text: &[u8]) -> Result<Self> {
+        let (c, len) = (&library.functions, text.len().try_into()?);
+        // SAFETY: the text outlives the stream that reads it.
+        Self::load(library, |conf| unsafe {
+            Owned::new((c.BIO_new_mem_buf)(text.as_ptr(), len), c.BIO_free_all)
+                .is_some_and(|stream| (c.NCONF_load_bio)(conf.object, stream.object, NULL) > 0)
+        })
+    }
+
+    fn load(library: &Library, fill: impl FnOnce(&Owned) -> bool) -> Result<Self> {
+        /// `CONF_VALUE`.
+        #[repr(C)]
+        struct Entry {
+            section: *const c_char,
+            name: *const c_char,
+            value: *const c_char,
         }
-        let file = path::absolute(file)?;
-        let sections = parse(library, &CString::new(file.as_os_str().as_encoded_bytes())?)
-            .with_context(|| format!("OpenSSL cannot read {}", file.display()))?;
-        Ok(Self { file: Some(file), sections })
+        let c = &library.functions;
+        // SAFETY: the stacks hold names and `CONF_VALUE`s, which live as long as `conf`.
+        unsafe {
+            let conf = Owned::new((c.NCONF_new)(NULL), c.NCONF_free).context("out of memory")?;
+            let (is_loaded, errors) = (fill(&conf), library.take_errors());
+            ensure!(is_loaded, errors);
+            let items = |stack| {
+                (0..(c.OPENSSL_sk_num)(stack)).map(move |at| (c.OPENSSL_sk_value)(stack, at))
+            };
+            let sections = items((c.NCONF_get_section_names)(conf.object)).map(|name| {
+                let entries = items((c.NCONF_get_section)(conf.object, name.cast()))
+                    .map(|entry| &*entry.cast::<Entry>())
+                    .map(|entry| (text(entry.name), CStr::from_ptr(entry.value).to_bytes().into()));
+                (text(name.cast()), entries.collect())
+            });
+            Ok(Self { sections: sections.collect() })
+        }
+    }
+
+    /// A file that OpenSSL reads as these very settings.
+    pub(super) fn to_text(&self) -> Vec<u8> {
+        let has_dollar = self.sections.values().flatten().any(|(name, _)| name.contains('$'));
+        let mut text = Vec::from(if has_dollar { ".pragma dollarid:true\n" } else { "" });
+        let mut sections: Vec<_> = self.sections.iter().collect();
+        sections.sort_by_key(|(name, _)| *name != "default");
+        for (section, entries) in sections {
+            text.extend(format!("\n[{}]\n", quote::openssl_section(section)).bytes());
+            for (name, value) in entries {
+                text.extend([name.as_bytes(), b" = ", &quote::openssl(value), b"\n"].concat());
+            }
+        }
+        text
     }
 
     /// In the order in which they take effect.
     pub(super) fn entries(&self, section: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> {
         let entries = self.sections.get(section).into_iter().flatten();
-        entries.map(|(name, value)| (&**name, &**value))
+        entries.filter_map(|(name, value)| Some((&**name, str::from_utf8(value).ok()?)))
     }
 
     pub(super) fn get(&self, section: &str, name: &str) -> Option<&str> {
         self.entries(section).find(|entry| entry.0 == name).map(|entry| entry.1)
     }
 
-    pub(super) fn init_section(&self) -> Option<&str> {
-        self.get("default", "openssl_conf")
+    /// Makes this the section's last entry.
+    pub(super) fn set(&mut self, section: &str, name: &str, value: &str) {
+        self.remove(section, |other| other == name);
+        self.sections.entry(section.into()).or_default().push((name.into(), value.into()));
+    }
+
+    /// Makes this the section's first entry.
+    pub(super) fn set_first(&mut self, section: &str, name: &str, value: &str) {
+        self.remove(section, |other| other == name);
+        self.sections.entry(section.into()).or_default().insert(0, (name.into(), value.into()));
+    }
+
+    pub(super) fn remove(&mut self, section: &str, is_unwanted: impl Fn(&str) -> bool) {
+        if let Some(entries) = self.sections.get_mut(section) {
+            entries.retain(|(name, _)| !is_unwanted(name));
+        }
+    }
+
+    pub(super) fn remove_values(&mut self, is_unwanted: impl Fn(&[u8]) -> bool) {
+        for entries in self.sections.values_mut() {
+            entries.retain(|(_, value)| !is_unwanted(value));
+        }
     }
 
     /// The sections of a module such as `ssl_conf`, which may also be written `ssl_conf.ANYTHING`.
-    pub(super) fn module_sections(&self, module: &str) -> impl Iterator<Item = &str> {
-        let entries = self.init_section().into_iter().flat_map(|init| self.entries(init));
+    pub(super) fn module_sections(&self, key: &str, module: &str) -> Vec<&str> {
+        let entries = self.get("default", key).into_iter().flat_map(|init| self.entries(init));
         entries
-            .filter(move |(name, _)| name.rsplit_once('.').map_or(*name, |name| name.0) == module)
+            .filter(|(name, _)| name.rsplit_once('.').map_or(*name, |name| name.0) == module)
             .map(|entry| entry.1)
+            .collect()
     }
 
-    /// The section whose commands every TLS context starts from.
-    pub(super) fn tls_section(&self) -> Option<&str> {
-        self.get(self.module_sections("ssl_conf").last()?, "system_default")
-    }
-
-    /// The list of groups that is set last.
-    pub(super) fn groups(&self) -> Option<&str> {
+    /// The list of groups that is set last, in the section that every TLS context starts from.
+    pub(super) fn groups(&self, key: &str) -> Option<&str> {
         let sets_groups = |(name, _): &(&str, &str)| {
             let command = name.split_once('.').map_or(*name, |name| name.1);
             ["Groups", "Curves"].iter().any(|known| known.eq_ignore_ascii_case(command))
         };
-        self.entries(self.tls_section()?).rfind(sets_groups).map(|entry| entry.1)
+        let section = self.get(self.module_sections(key, "ssl_conf").last()?, "system_default")?;
+        self.entries(section).rfind(sets_groups).map(|entry| entry.1)
     }
 
-    pub(super) fn providers(&self) -> impl Iterator<Item = Provider<'_>> {
-        let entries = self.module_sections("providers").flat_map(|section| self.entries(section));
-        entries.map(|(name, section)| Provider {
-            name: self.get(section, "identity").unwrap_or(name),
-            section,
-            module: self.get(section, "module"),
-            is_active: self.get(section, "activate").is_some_and(|value| {
-                !["0", "no", "false", "off"].contains(&&*value.to_ascii_lowercase())
-            }),
+    pub(super) fn providers(&self, key: &str) -> impl Iterator<Item = Provider<'_>> {
+        self.module_sections(key, "providers").into_iter().flat_map(move |list| {
+            self.entries(list).map(move |(name, section)| Provider {
+                entry: (list, name),
+                name: self.get(section, "identity").unwrap_or(name),
+                section,
+                module: self.get(section, "module"),
+                is_active: self.get(section, "activate").is_some_and(|value| {
+                    !["0", "no", "false", "off"].contains(&&*value.to_ascii_lowercase())
+                }),
+            })
         })
-    }
-}
-
-/// `CONF_VALUE`.
-#[repr(C)]
-struct Entry {
-    section: *const c_char,
-    name: *const c_char,
-    value: *const c_char,
-}
-
-fn parse(library: &Library, file: &CString) -> Result<HashMap<String, Vec<(String, String)>>> {
-    let (c, null): (_, Object) = (&library.functions, ptr::null_mut());
-    // SAFETY: the stacks hold names and `CONF_VALUE`s, which live as long as `conf`.
-    unsafe {
-        let conf = Owned::new((c.NCONF_new)(null), c.NCONF_free).context("out of memory")?;
-        ensure!((c.NCONF_load)(conf.object, file.as_ptr(), null) > 0, library.take_errors());
-        let items =
-            |stack| (0..(c.OPENSSL_sk_num)(stack)).map(move |at| (c.OPENSSL_sk_value)(stack, at));
-        let sections = items((c.NCONF_get_section_names)(conf.object)).map(|name| {
-            let entries = items((c.NCONF_get_section)(conf.object, name.cast()))
-                .map(|entry| &*entry.cast::<Entry>())
-                .map(|entry| (text(entry.name), text(entry.value)));
-            (text(name.cast()), entries.collect())
-        });
-        Ok(sections.collect())
     }
 }

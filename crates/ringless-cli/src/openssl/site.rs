@@ -5,13 +5,27 @@ use std::net::SocketAddr;
 use std::path::{self, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use zeroize::Zeroizing;
 
-use super::servers::Identity;
 use crate::files::{Access, Output};
+use crate::output::Usage;
 
 pub(super) const PAGE: &str = "Hello from ringless";
+
+/// A certificate chain and its key, by absolute paths.
+pub(super) struct Identity {
+    pub(super) cert: PathBuf,
+    pub(super) key: PathBuf,
+}
+
+impl Identity {
+    pub(super) fn new(cert: &Path, key: Option<&Path>) -> Result<Self> {
+        let beside = cert.with_added_extension("key");
+        let key = key.unwrap_or(if beside.exists() { &beside } else { cert });
+        Ok(Self { cert: path::absolute(cert)?, key: path::absolute(key)? })
+    }
+}
 
 pub(super) struct Site {
     directory: PathBuf,
@@ -30,6 +44,11 @@ impl Site {
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
         self.directory.join(name)
+    }
+
+    pub(super) fn check_no_backend(&self) -> Result<()> {
+        ensure!(self.backend.is_none(), Usage("--backend is for haproxy and stunnel".into()));
+        Ok(())
     }
 
     /// The self-signed certificate's files, named as HAProxy needs them.

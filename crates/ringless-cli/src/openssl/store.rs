@@ -1,62 +1,116 @@
-//! Where `exec` keeps the configuration that it writes.
+//! Where generated files are kept.
 //!
-//! OpenSSL takes a file that it cannot read for an empty one. So the file must outlive this process,
-//! for daemons and their children, and stay readable if the program changes user.
+//! OpenSSL and GnuTLS take a file that they cannot read for an empty one, and carry on classically.
+//! So a file must outlive this process, for daemons and their children; no cleaner may remove it, and
+//! no other user replace it; and it must stay readable when a program changes user.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{self, Path, PathBuf};
-use std::{env, fs};
+use std::env;
+use std::fs::{self, DirBuilder, Permissions};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::Access;
+use rustix::process::geteuid;
 
-/// `text` holds a copy of the file `original`, and is kept as private as that is.
-pub(super) fn store(text: &[u8], original: Option<&Path>) -> Result<PathBuf> {
-    let shared = original.is_none_or(|file| others_may(file, 0o4) && others_reach(file));
-    let mode = if shared { 0o644 } else { 0o600 };
-    let in_state_directory = || {
-        let named = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-        let is_named = named.is_some();
-        let directory =
-            named.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("ringless");
-        fs::create_dir_all(&directory).ok()?;
-        let will_do =
-            is_named || !shared || others_may(&directory, 0o1) && others_reach(&directory);
-        will_do.then(|| store_in(&directory, text, mode).ok())?
-    };
-    // Service accounts and containers often have no home that can be written.
-    in_state_directory()
-        .map_or_else(|| store_in(&env::temp_dir(), text, mode), Ok)
-        .context("cannot store the configuration; set XDG_STATE_HOME to a writable directory")
+use super::access;
+
+pub(super) struct Store {
+    folder: PathBuf,
 }
 
-/// Naming a file by its content keeps the files few.
-fn store_in(directory: &Path, text: &[u8], mode: u32) -> Result<PathBuf> {
-    let mut hash = DefaultHasher::new();
-    text.hash(&mut hash);
-    let file = path::absolute(directory.join(format!("ringless-{:016x}.cnf", hash.finish())))?;
-    let mut fresh =
-        tempfile::Builder::new().prefix("ringless-").suffix(".cnf").tempfile_in(directory)?;
-    fresh.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
-    // In a shared directory, somebody else may have taken the name.
-    let access = |found: fs::Metadata| (found.uid(), found.mode());
-    let is_ours =
-        file.symlink_metadata().map(access).ok() == Some(access(fresh.as_file().metadata()?));
-    if is_ours && fs::read(&file).is_ok_and(|stored| stored == text) {
-        return Ok(file);
+impl Store {
+    /// The first of the usual folders that is safe.
+    pub(super) fn open() -> Result<Self> {
+        let mut faults = String::new();
+        for parent in parents() {
+            match prepare(&parent) {
+                Ok(folder) => return Ok(Self { folder }),
+                Err(error) => faults += &format!("\n  {}: {error:#}", parent.display()),
+            }
+        }
+        bail!(
+            "found no safe folder to keep the configuration in{faults}\n\
+             Set XDG_STATE_HOME to a lasting folder that only you can write to; under systemd, \
+             StateDirectory= makes one."
+        )
     }
-    fresh.write_all(text)?;
-    match fresh.persist(&file) {
-        Ok(_) => Ok(file),
-        Err(taken) => Ok(taken.file.keep()?.1),
+
+    /// A file that everybody may read. The same text always gets the same file.
+    pub(super) fn keep_public(&self, kind: &str, text: &[u8]) -> Result<PathBuf> {
+        self.keep(&format!("{kind}-{:016x}", digest(text)), text, 0o644)
+    }
+
+    /// A file for its owner alone. It is named after a `public` text, because others see the name,
+    /// and could test guesses at a PIN against a digest of the text itself.
+    pub(super) fn keep_private(&self, text: &[u8], public: &[u8]) -> Result<PathBuf> {
+        self.keep(&format!("private-{:016x}", digest(public)), text, 0o600)
+    }
+
+    /// Never changes a file that exists, since a running program may depend on it.
+    fn keep(&self, stem: &str, text: &[u8], mode: u32) -> Result<PathBuf> {
+        let mut number = 0;
+        loop {
+            let file = self.folder.join(format!("{stem}-{number}.cnf"));
+            let cannot_write = || format!("cannot write {}", file.display());
+            if file.symlink_metadata().is_err() {
+                self.create(&file, text, mode).with_context(cannot_write)?;
+            }
+            let has_mode = file.metadata().is_ok_and(|it| it.permissions().mode() & 0o777 == mode);
+            if has_mode && fs::read(&file).is_ok_and(|stored| stored == text) {
+                return Ok(file);
+            }
+            number += 1;
+        }
+    }
+
+    fn create(&self, file: &Path, text: &[u8], mode: u32) -> Result<()> {
+        let mut fresh = tempfile::NamedTempFile::new_in(&self.folder)?;
+        fresh.write_all(text)?;
+        fresh.as_file().set_permissions(Permissions::from_mode(mode))?;
+        let kept = fresh.as_file().metadata()?.permissions().mode() & 0o777;
+        ensure!(kept == mode, "its file system does not keep permissions");
+        fresh.as_file().sync_all()?;
+        match fresh.persist_noclobber(file).map_err(|failure| failure.error) {
+            // Another run got there first.
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            result => Ok(result.map(drop)?),
+        }
     }
 }
 
-fn others_may(path: &Path, permission: u32) -> bool {
-    path.metadata().is_ok_and(|found| found.mode() & permission != 0)
+/// The folders in which a folder `ringless` may be made, best first.
+fn parents() -> impl Iterator<Item = PathBuf> {
+    let named = |variable| env::split_paths(&env::var_os(variable)?).next();
+    let system = geteuid().is_root().then(|| "/var/lib".into());
+    // Containers often make the temporary folder a user's home.
+    let home = env::home_dir().filter(|home| access::check_trusted(home).is_ok());
+    let home = home.map(|home| home.join(".local/state"));
+    let all = [named("XDG_STATE_HOME"), named("STATE_DIRECTORY"), system, home];
+    all.into_iter().flatten().filter(|parent| parent.is_absolute())
 }
 
-fn others_reach(path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|path| path.ancestors().skip(1).all(|up| others_may(up, 0o1)))
+fn prepare(parent: &Path) -> Result<PathBuf> {
+    let folder = parent.join("ringless");
+    let existing = folder.ancestors().find(|it| it.exists()).context("it does not exist")?;
+    access::check_trusted_parent(existing)?;
+    if existing != folder {
+        DirBuilder::new().recursive(true).mode(0o755).create(&folder)?;
+        access::check_trusted(&folder)?;
+        // Whatever the umask is.
+        fs::set_permissions(&folder, Permissions::from_mode(0o755))?;
+    }
+    access::check_trusted(&folder)?;
+    rustix::fs::access(&folder, Access::WRITE_OK)?;
+    ensure!(
+        !geteuid().is_root() || access::is_public(&folder),
+        "a program that changes user could not read it"
+    );
+    Ok(folder.canonicalize()?)
+}
+
+fn digest(text: &[u8]) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
 }

@@ -1,0 +1,47 @@
+//! Checks for programs that need no lines of their own.
+
+use anyhow::{Result, bail, ensure};
+use ringless_tls::Policy;
+
+use crate::openssl::lists;
+use crate::openssl::program::Program;
+
+pub(super) fn curl(curl: &Program, policy: &Policy) -> Result<()> {
+    own_list(curl, &["--curves"], policy)
+}
+
+pub(super) fn openvpn(openvpn: &Program, policy: &Policy) -> Result<()> {
+    own_list(openvpn, &["--tls-groups", "--ecdh-curve"], policy)
+}
+
+pub(super) fn node(node: &Program, _: &Policy) -> Result<()> {
+    const OPTION: &str = "--openssl-config";
+    let inherited = node.variable("NODE_OPTIONS").unwrap_or_default();
+    ensure!(
+        node.option(OPTION).is_none() && !inherited.to_string_lossy().contains(OPTION),
+        "with {OPTION}, Node ignores OPENSSL_CONF. Remove the option, and name that file in the \
+         variable"
+    );
+    Ok(())
+}
+
+pub(super) fn launcher(launcher: &Program, _: &Policy) -> Result<()> {
+    bail!(
+        "what {} starts gets another environment or root folder, and so not the configuration. Put \
+         `ringless exec --` in the command that it starts, or name the output of \
+         `ringless config openssl` in that command's OPENSSL_CONF",
+        launcher.name()
+    )
+}
+
+/// The handshakes would fail anyway, but libssl would say only "no suitable groups".
+fn own_list(program: &Program, options: &[&str], policy: &Policy) -> Result<()> {
+    for option in options {
+        let Some(list) = program.option(option) else { continue };
+        ensure!(
+            lists::names_an_allowed_group(&list, policy),
+            "`{option} {list}` leaves no post-quantum group. Remove the option"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! The programs that people run: one table, for `exec`, `config`, `doctor` and docs/tls.md.
+//!
+//! The provider holds any program on OpenSSL to the policy, listed or not. A row adds what the
+//! provider cannot do: reach a program that reads another configuration, keep one from falling back
+//! to plaintext, and say why one would fail before it starts.
+
+mod apache;
+mod checks;
+mod haproxy;
+mod nginx;
+mod postfix;
+mod postgresql;
+mod server;
+mod stunnel;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ringless_tls::Policy;
+
+use super::program::{Program, file_name};
+use super::settings::{EVERY_PROGRAM, NODE};
+pub(super) use server::{Server, Tls};
+
+pub(super) struct Known {
+    pub(super) name: &'static str,
+    /// Its file names. For a server, those that `config` looks for, in this order.
+    pub(super) commands: &'static [&'static str],
+    /// How to protect it, for `doctor --list` and the manual.
+    pub(super) protection: &'static str,
+    pub(super) server: Option<&'static Server>,
+    /// The key of the OpenSSL configuration that it reads.
+    pub(super) key: &'static str,
+    /// The OpenSSL configuration that it reads, if not that of `OPENSSL_CONF`.
+    pub(super) openssl_file: Option<fn(&Program) -> Result<PathBuf>>,
+    /// Changes that `exec` makes to its arguments.
+    pub(super) adjust: fn(&mut Program),
+    /// Fails if it cannot be protected as it is set up.
+    pub(super) check: fn(&Program, &Policy) -> Result<()>,
+}
+
+/// Any program that is not listed.
+static ORDINARY: Known = PLAIN;
+
+const PLAIN: Known = Known {
+    name: "",
+    commands: &[],
+    protection: "`exec`",
+    server: None,
+    key: EVERY_PROGRAM,
+    openssl_file: None,
+    adjust: |_| {},
+    check: |_, _| Ok(()),
+};
+
+pub(super) static KNOWN: &[Known] = &[
+    Known {
+        name: "nginx",
+        commands: &["nginx"],
+        protection: "`exec`, with the lines of `config nginx`",
+        server: Some(&nginx::SERVER),
+        adjust: nginx::adjust,
+        check: nginx::check,
+        ..PLAIN
+    },
+    Known {
+        name: "Apache",
+        commands: &["apache2", "httpd"],
+        protection: "`exec`, with the lines of `config apache`",
+        server: Some(&apache::SERVER),
+        ..PLAIN
+    },
+    Known {
+        name: "HAProxy",
+        commands: &["haproxy"],
+        protection: "The lines of `config haproxy`; before 2.9, also `exec` for TLS to a backend",
+        server: Some(&haproxy::SERVER),
+        ..PLAIN
+    },
+    Known {
+        name: "stunnel",
+        commands: &["stunnel4", "stunnel"],
+        protection: "`exec`, with the lines of `config stunnel`",
+        server: Some(&stunnel::SERVER),
+        check: stunnel::check,
+        ..PLAIN
+    },
+    Known {
+        name: "Postfix",
+        commands: &["postfix"],
+        protection: "The lines of `config postfix`, which make TLS mandatory",
+        server: Some(&postfix::SERVER),
+        openssl_file: Some(postfix::openssl_file),
+        check: postfix::check,
+        ..PLAIN
+    },
+    Known {
+        name: "PostgreSQL",
+        commands: &["postgres", "pg_ctl", "postmaster"],
+        protection: "From 18, `exec`, with the lines of `config postgresql`; up to 17, `tunnel`",
+        server: Some(&postgresql::SERVER),
+        check: postgresql::check_server,
+        ..PLAIN
+    },
+    Known {
+        name: "psql, and all on libpq",
+        commands: &["psql", "pg_dump", "pg_dumpall", "pg_restore", "pg_basebackup", "pgbench"],
+        protection: "`exec`, which also stops the fallback to plaintext",
+        check: postgresql::check_client,
+        ..PLAIN
+    },
+    Known { name: "curl", commands: &["curl"], check: checks::curl, ..PLAIN },
+    Known { name: "Python", protection: "`exec`, or `ringless.create_ssl_context()`", ..PLAIN },
+    Known {
+        name: "Node",
+        commands: &["node", "nodejs"],
+        protection: "`exec` if it links libssl, as Debian's does; otherwise `tunnel`",
+        key: NODE,
+        check: checks::node,
+        ..PLAIN
+    },
+    Known { name: "Redis, Mosquitto", ..PLAIN },
+    Known {
+        name: "OpenVPN",
+        commands: &["openvpn"],
+        protection: "`exec`, with 2.6 or later at both ends",
+        check: checks::openvpn,
+        ..PLAIN
+    },
+    Known {
+        name: "systemctl, chroot and their like",
+        commands: &[
+            "systemctl",
+            "systemd-run",
+            "service",
+            "invoke-rc.d",
+            "pg_ctlcluster",
+            "postmulti",
+            "chroot",
+        ],
+        protection: "Refused: put `exec` in the command that they start",
+        check: checks::launcher,
+        ..PLAIN
+    },
+    Known {
+        name: "wget, Debian's git, Go, Java, rustls",
+        protection: "`tunnel`, as their TLS is not OpenSSL's",
+        ..PLAIN
+    },
+    Known { name: "Any other program on OpenSSL 3", ..PLAIN },
+];
+
+/// The innermost of these programs that is listed, or else the last, with its row.
+pub(super) fn recognise(chain: &[Program]) -> (&Program, &'static Known) {
+    let row = |program: &Program| {
+        let real = program.path.canonicalize().unwrap_or_default();
+        let names = [program.name(), file_name(&real)];
+        KNOWN.iter().find(|known| names.iter().any(|name| known.commands.contains(&&**name)))
+    };
+    let listed = chain.iter().rev().find_map(|program| Some((program, row(program)?)));
+    listed.unwrap_or((&chain[chain.len() - 1], &ORDINARY))
+}

@@ -1,0 +1,219 @@
+"""The configuration reaches every child, cannot be lost or replaced, and gives no secret away."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from servers import RINGLESS
+from tools import (
+    AS_A_CHILD,
+    AS_NOBODY,
+    MODULE,
+    NOBODY,
+    SYSTEM,
+    attempt,
+    fails,
+    provider_config,
+    refused,
+    run,
+    s_client,
+    under,
+)
+
+SHOW = ["printenv", "OPENSSL_CONF"]
+SECRET = "s3cret-pin"
+SUITE = "TLS_CHACHA20_POLY1305_SHA256"
+STRUCTURE = "openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = tls\n[tls]\n"
+
+
+def write(path, text, mode=0o644):
+    path.write_text(text)
+    path.chmod(mode)
+    return path
+
+
+def readable_by_others(*folders):
+    return [
+        it for top in folders for it in top.rglob("*") if it.is_file() and it.stat().st_mode & 0o044
+    ]
+
+
+@pytest.fixture(params=["exec", "config"])
+def launcher(request, installed, site):
+    """What puts the policy in force on top of the settings that a given environment names."""
+
+    def launch(**env):
+        if request.param == "exec":
+            return [installed, "exec", "--"], env
+        generated = write(site / "generated.cnf", run(installed, "config", "openssl", **env))
+        return [], env | {"OPENSSL_CONF": generated}
+
+    return launch
+
+
+def test_a_relative_include_and_a_child_that_changes_folder(launcher, site, only_post_quantum):
+    write(site / "part.cnf", f"{STRUCTURE}Ciphersuites = {SUITE}\n")
+    start, env = launcher(OPENSSL_CONF=write(site / "mine.cnf", ".include part.cnf\n"), cwd=site)
+    elsewhere = [*start, *AS_A_CHILD, "env", "-C", "/"]
+    only_post_quantum(lambda port: [*elsewhere, *s_client(SYSTEM, port)], **env)
+    assert run(*elsewhere, SYSTEM.command, "ciphers", "-s", "-tls1_3", **env) == SUITE + "\n"
+
+
+def test_a_variable_that_a_child_lacks(launcher, site, only_post_quantum):
+    text = f"pin = ${{ENV::PIN}}\ncopy = $pin\n{STRUCTURE}Ciphersuites = $ENV::SUITE\n"
+    start, env = launcher(OPENSSL_CONF=write(site / "mine.cnf", text), PIN=SECRET, SUITE=SUITE)
+    without = [*start, *AS_A_CHILD, "env", "-u", "PIN", "-u", "SUITE"]
+    only_post_quantum(lambda port: [*without, *s_client(SYSTEM, port)], **env)
+    assert run(*without, SYSTEM.command, "ciphers", "-s", "-tls1_3", **env) == SUITE + "\n"
+    state = Path(os.environ["XDG_STATE_HOME"])
+    assert not any(SECRET.encode() in it.read_bytes() for it in readable_by_others(site, state))
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("private", ["include", "file", "folder"])
+def test_private_settings_and_a_child_that_changes_user(private, launcher, site, only_post_quantum):
+    settings = f"pin = {SECRET}\n{STRUCTURE}Ciphersuites = {SUITE}\n"
+    (folder := site / "folder").mkdir(0o700 if private == "folder" else 0o755)
+    mine = write(folder / "part.cnf", settings, 0o644 if private == "folder" else 0o600)
+    if private == "include":
+        mine = write(site / "mine.cnf", f"public = kept\n.include {mine}\n")
+    start, env = launcher(OPENSSL_CONF=mine)
+    child = [*start, *AS_A_CHILD]
+    only_post_quantum(lambda port: [*child, *AS_NOBODY, *s_client(SYSTEM, port)], **env)
+    assert run(*child, SYSTEM.command, "ciphers", "-s", "-tls1_3", **env) == SUITE + "\n"
+    seen = run(*child, *AS_NOBODY, "sh", "-c", 'cat "$OPENSSL_CONF"', **env)
+    assert ("public = kept" in seen) == (private == "include")
+    search = attempt(*AS_NOBODY, "grep", "-rls", SECRET, site, os.environ["XDG_STATE_HOME"])
+    assert search.stdout == ""
+
+
+@pytest.mark.root
+def test_every_version_skips_the_private_part(openssl, installed, site):
+    """The library is copied, as it may lie where other users cannot reach."""
+    for name in ["libssl", "libcrypto"] * (openssl != SYSTEM):
+        for library in (openssl.prefix / "lib").glob(f"{name}.so.[34]"):
+            shutil.copy(library, site)
+    program = shutil.copy(openssl.command, site)
+    mine = write(site / "mine.cnf", f"pin = {SECRET}\n", 0o600)
+    doctor = [*AS_NOBODY, installed, "doctor", "--program", program]
+    report = run(installed, "exec", *doctor, OPENSSL_CONF=mine, LD_LIBRARY_PATH=site)
+    assert f"OpenSSL {openssl.version}." in report and "p384_frodo976aes" in report
+
+
+def test_public_settings_that_need_private_ones_are_refused(site):
+    part = write(site / "part.cnf", f"pin = {SECRET}\n", 0o600)
+    mine = write(site / "mine.cnf", f".include {part}\ncopy = $pin\n")
+    reason = refused(*under(), "true", OPENSSL_CONF=mine)
+    assert f"cannot be read without {part}" in reason and SECRET not in reason
+    assert "cannot be read without" in fails(RINGLESS, "config", OPENSSL_CONF=mine)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("named", [False, True], ids=["private home", "private state folder"])
+def test_root_with_private_folders(named, installed, site, only_post_quantum):
+    """It runs with a folder of the test's in the place of /var/lib, which no other process sees."""
+    for name, mode in {"home": 0o700, "temporary": 0o700, "var": 0o755}.items():
+        (site / name).mkdir(mode)
+    script = 'mount --bind "$0" /var/lib && umask 077 && exec "$@"'
+    start = ["unshare", "--mount", "sh", "-c", script, site / "var", installed, "exec", "--"]
+    env = {"HOME": site / "home", "TMPDIR": site / "temporary"}
+    env["XDG_STATE_HOME"] = site / "home" if named else ""
+    child = [*start, *AS_A_CHILD, *AS_NOBODY]
+    only_post_quantum(lambda port: [*child, *s_client(SYSTEM, port)], **env)
+    assert Path(run(*start, *SHOW, **env)).parent == Path("/var/lib/ringless")
+    assert not list((site / "temporary").iterdir())
+
+
+@pytest.mark.root
+def test_no_folder_that_is_temporary_or_that_another_user_controls(installed, site):
+    (shared := site / "shared").mkdir()
+    shared.chmod(0o1777)
+    (theirs := shared / "ringless").mkdir()
+    os.chown(theirs, NOBODY - 1, NOBODY - 1)
+    theirs.chmod(0o1777)
+    (open_to_all := site / "open").mkdir()
+    open_to_all.chmod(0o777)
+    for state, cause in [
+        ("", "no safe folder"),
+        (shared, "another user"),
+        (open_to_all, "can write"),
+    ]:
+        env = {"HOME": shared, "TMPDIR": shared, "XDG_STATE_HOME": state}
+        reason = refused(*AS_NOBODY, installed, "exec", *SHOW, **env)
+        assert cause in reason and "Set XDG_STATE_HOME" in reason
+    assert [*shared.rglob("*"), *open_to_all.iterdir()] == [theirs]
+
+    (service := site / "service").mkdir()
+    os.chown(service, NOBODY, NOBODY)
+    for variable in ["STATE_DIRECTORY", "HOME"]:
+        env = {"XDG_STATE_HOME": "", variable: service}
+        assert Path(run(*AS_NOBODY, installed, "exec", *SHOW, **env)).is_relative_to(service)
+
+
+def test_repeated_and_simultaneous_runs_leave_no_pile(site):
+    mine = write(site / "mine.cnf", f"pin = {SECRET}\n", 0o600)
+    env = os.environ | {"XDG_STATE_HOME": str(site), "OPENSSL_CONF": str(mine)}
+    runs = [subprocess.Popen([*under(), *SHOW], env=env, stdout=subprocess.PIPE) for _ in range(6)]
+    [file] = {process.communicate()[0].decode() for process in runs}
+    assert run(*under(), *SHOW, **env) == file
+    kinds = sorted(it.name.split("-")[0] for it in (site / "ringless").iterdir())
+    assert kinds == ["gnutls", "openssl", "private"]
+
+    # A daemon may depend on a file, so other settings get another one. A damaged one is not used.
+    before = Path(file.strip()).read_bytes()
+    write(mine, "pin = another\n", 0o600)
+    other = Path(run(*under(), *SHOW, **env).strip())
+    assert Path(file.strip()).read_bytes() == before != other.read_bytes()
+    other.write_text("")
+    assert Path(run(*under(), *SHOW, **env).strip()).stat().st_size > 0
+
+
+def test_without_its_module_no_tls_starts(openssl, s_server, tmp_path):
+    text = run(RINGLESS, "config", "openssl", "--program", openssl.command)
+    config = write(tmp_path / "openssl.cnf", text.replace(MODULE.name, "gone.so"))
+    with s_server([], openssl) as server:
+        client = s_client(openssl, server.port, "-groups", "X25519")
+        run(*client)
+        fails(*client, OPENSSL_CONF=config)
+    doctor = [RINGLESS, "doctor", "--program", openssl.command]
+    assert "there is no module" in fails(*doctor, OPENSSL_CONF=config)
+
+
+def test_saved_over_the_file_that_it_was_made_from(site, only_post_quantum):
+    mine = write(site / "mine.cnf", f"{STRUCTURE}Ciphersuites = {SUITE}\n")
+    write(mine, run(RINGLESS, "config", "openssl", OPENSSL_CONF=mine))
+    only_post_quantum(lambda port: s_client(SYSTEM, port), OPENSSL_CONF=mine)
+
+    once, again = mine.read_text(), [RINGLESS, "config", "--out", mine]
+    assert "--force" in fails(*again, OPENSSL_CONF=mine)
+    run("sh", "-c", 'umask 077; "$@"', "sh", *again, "--force", OPENSSL_CONF=mine)
+    assert sorted(mine.read_text().splitlines()) == sorted(once.splitlines())
+    assert SUITE in once and mine.stat().st_mode & 0o777 == 0o644
+
+    run(*again, "--force", "--allow-classical", OPENSSL_CONF=mine)
+    assert "refused" not in run(RINGLESS, "doctor", "--allow-classical", OPENSSL_CONF=mine)
+    redirected = ["sh", "-c", '"$0" config openssl > "$OPENSSL_CONF"', RINGLESS]
+    assert "emptied" in fails(*redirected, OPENSSL_CONF=mine)
+
+
+def test_a_file_that_includes_itself_is_named_as_the_cause(site):
+    mine = provider_config(site / "mine.cnf")
+    write(mine, f".include {mine}\n{mine.read_text()}")
+    for command in [["doctor"], ["config"], ["exec", "true"]]:
+        assert "includes itself" in fails(RINGLESS, *command, OPENSSL_CONF=mine)
+
+
+def test_settings_of_any_text_are_copied_exactly(openssl, site):
+    """Latin-1, quotes, escapes and a folder of includes, as `openssl req` then reads them."""
+    (parts := site / "parts").mkdir()
+    (parts / "name.cnf").write_bytes(
+        b'[my\\ name]\nO = Caf\xe9 \\$5 "#1" \\\\ \'a"b\'\nOU = "  spaced  "\n1.CN = a\\tb\n'
+    )
+    text = f".include {parts}\n[req]\nprompt = no\ndistinguished_name = my name\n"
+    mine = write(site / "mine.cnf", text)
+    request = ["req", "-new", "-newkey", "ed25519", "-nodes", "-keyout", os.devnull]
+    request = [openssl.command, *request, "-noout", "-subject"]
+    assert run(*under(), *request, OPENSSL_CONF=mine) == run(*request, OPENSSL_CONF=mine) != ""
+    assert b".include" not in Path(run(*under(), *SHOW, OPENSSL_CONF=mine).strip()).read_bytes()

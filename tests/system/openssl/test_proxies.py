@@ -1,0 +1,160 @@
+"""nginx and HAProxy: their stock lines, their upstream legs, and nginx's upgrade."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from servers import RINGLESS, free_port, listening, serve, wait_until
+from tools import CODE_POINTS, DEFAULT, NEWER, SYSTEM, curl, fails, run, s_client, under
+from wire import tap
+
+RSA_KEY_TRANSPORT = ["-tls1_2", "-cipher", "AES128-GCM-SHA256"]
+
+
+def stock_nginx(site, identities, port, lines="ssl_protocols TLSv1.2 TLSv1.3;", location=""):
+    """A configuration that ringless did not write, but for any `lines`."""
+    cert, key = identities["rsa"]
+    kinds = ["client_body", "fastcgi", "proxy", "scgi", "uwsgi"]
+    temporary = "".join(f"{kind}_temp_path {site}/temp;" for kind in kinds)
+    (config := site / "nginx.conf").write_text(f"""pid {site}/nginx.pid;
+error_log {site}/error.log notice;
+events {{}}
+http {{
+    {lines}
+    {temporary} access_log off;
+    server {{
+        listen 127.0.0.1:{port} ssl;
+        ssl_certificate {cert}; ssl_certificate_key {key};
+        location / {{ {location or 'return 200 "ok";'} }}
+    }}
+}}""")
+    return config
+
+
+def has_ended(pid):
+    try:
+        return ") Z " in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return True
+
+
+@pytest.mark.parametrize("pasted", [False, True], ids=["stock", "our lines"])
+def test_nginx_stays_protected_through_a_binary_upgrade(pasted, site, identities):
+    port, pid_file, ca = free_port(), site / "nginx.pid", identities["rsa"][0]
+    lines = {"lines": run(RINGLESS, "config", "nginx")} if pasted else {}
+    config = stock_nginx(site, identities, port, **lines)
+    options = ["-g", "worker_processes 1;", "-c", config]
+    masters = []
+
+    def await_new_master():
+        def current():
+            return pid_file.exists() and int(pid_file.read_text() or 0)
+
+        wait_until(lambda: current() not in [0, *masters])
+        masters.append(current())
+
+    try:
+        run(*under(), *(["nice", "/usr/sbin/nginx"] if pasted else ["nginx"]), *options)
+        await_new_master()
+        os.kill(masters[0], signal.SIGUSR2)
+        await_new_master()
+        os.kill(masters[0], signal.SIGQUIT)
+        wait_until(lambda: has_ended(masters[0]))
+        run(*under(), "nginx", *options, "-t")
+        run(*under(), "nginx", *options, "-s", "reload")
+        with tap(port) as wire:
+            fails(*curl(wire.port, ca))
+            run(*under(), *curl(wire.port, ca))
+            assert wire.groups() == [None, DEFAULT]
+    finally:
+        for master in masters:
+            if not has_ended(master):
+                os.kill(master, signal.SIGTERM)
+        wait_until(lambda: all(map(has_ended, masters)))
+
+
+def test_nginx_without_the_provider_does_not_start_on_our_lines(site, identities):
+    config = stock_nginx(site, identities, free_port(), run(RINGLESS, "config", "nginx"))
+    assert "p384_frodo976aes" in fails("/usr/sbin/nginx", "-t", "-c", config)
+
+
+def test_doctor_refuses_an_nginx_that_would_lose_the_variable(site, identities):
+    run(RINGLESS, "config", "--out", generated := site / "ringless.cnf")
+    config = stock_nginx(site, identities, free_port())
+    doctor = [RINGLESS, "doctor", "--program", "nginx", "--", "-c", config]
+    assert "Add `env OPENSSL_CONF;`" in fails(*doctor, OPENSSL_CONF=generated)
+    config.write_text("env OPENSSL_CONF;\n" + config.read_text())
+    run(*doctor, OPENSSL_CONF=generated)
+
+
+def test_nginx_logs_groups_by_name(site):
+    with serve("nginx", site) as server:
+        run(*under("--group", "x448_frodo976shake"), *curl(server.port, server.cert))
+        wait_until(lambda: "GET" in server.log())
+        assert re.search(r'"GET / .* TLSv1.3 x448_frodo976shake\n', server.log())
+
+
+@pytest.mark.parametrize("is_ours", [True, False], ids=["ours", "classical"])
+def test_nginx_protects_its_upstream_leg(is_ours, site, identities, s_server):
+    port, lines = free_port(), run(RINGLESS, "config", "nginx")
+    with s_server(under() if is_ours else []) as upstream, tap(upstream.port) as wire:
+        passing = f"proxy_pass https://127.0.0.1:{wire.port};"
+        config = stock_nginx(site, identities, port, lines, passing)
+        with listening([*under(), "nginx", "-g", "daemon off;", "-c", config], port, site):
+            (run if is_ours else fails)(*under(), *curl(port, identities["rsa"][0]))
+        assert wire.groups() == [DEFAULT if is_ours else None]
+
+
+def haproxy(site, port, policy, rest, launcher=()):
+    (config := site / "haproxy.cfg").write_text(run(RINGLESS, "config", "haproxy", *policy) + rest)
+    return listening([*launcher, "/usr/sbin/haproxy", "-db", "-f", config], port, site)
+
+
+TIMEOUTS = "defaults\n timeout connect 60s\n timeout client 60s\n timeout server 60s\n retries 0\n"
+LAUNCHERS = {
+    "alone": [],
+    "exec": under(),
+    "alone on 3.5": ["env", f"LD_LIBRARY_PATH={NEWER[0].prefix}/lib"],
+}
+
+
+@pytest.mark.parametrize("how", LAUNCHERS)
+def test_haproxys_stock_lines_cannot_undo_ours(how, site, identities):
+    port, (cert, _) = free_port(), identities["rsa"]
+    rest = f"""    ssl-default-bind-options ssl-min-ver TLSv1.2 no-tls-tickets
+{TIMEOUTS}listen site
+    bind 127.0.0.1:{port} ssl crt {cert} curves X25519:p384_frodo976aes
+    mode http
+    http-request return content-type text/plain string ok
+"""
+    with haproxy(site, port, [], rest, LAUNCHERS[how]), tap(port) as wire:
+        assert "alert" in fails(*s_client(SYSTEM, port, *RSA_KEY_TRANSPORT))
+        fails(*curl(wire.port, cert))
+        run(*under(), *curl(wire.port, cert))
+        assert wire.groups() == [None, DEFAULT]
+
+
+@pytest.mark.parametrize(
+    ("how", "policy", "backend", "group"),
+    [
+        ("alone", [], [], None),
+        ("alone", ["--allow-classical"], [], CODE_POINTS["X25519"]),
+        ("exec", [], [], None),
+        ("exec", [], under(), DEFAULT),
+        ("alone on 3.5", [], [], CODE_POINTS["X25519MLKEM768"]),
+        ("alone on 3.5", ["--group", "iso"], [], None),
+    ],
+)
+def test_haproxys_upstream_leg_is_protected_or_fails(how, policy, backend, group, site, s_server):
+    port, openssl = free_port(), NEWER[0] if "3.5" in how else SYSTEM
+    with s_server(backend, openssl) as upstream, tap(upstream.port) as wire:
+        rest = f"""{TIMEOUTS}listen site
+    bind 127.0.0.1:{port}
+    mode http
+    server upstream 127.0.0.1:{wire.port} ssl verify none
+"""
+        with haproxy(site, port, policy, rest, LAUNCHERS[how]):
+            (run if group else fails)("curl", "-sSf", f"http://127.0.0.1:{port}/")
+        assert [it for it in wire.groups() if it] == ([group] if group else [])
