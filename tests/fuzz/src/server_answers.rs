@@ -1,0 +1,194 @@
+//! All that a server or a proxy can say to `handshake`, its certificate included.
+
+use std::io::{self, Read, Write};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use arbitrary::Arbitrary;
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
+use ringless_scan::connect::{Proxy, StartTls};
+use ringless_scan::probe::{KeyExchange, OlderAnswer, OlderOffer, Version, choose_group};
+use ringless_scan::{Failure, Target};
+use ringless_tls::certificates::{Fault, Trust};
+use rustls::client::danger::ServerCertVerifier;
+use rustls::pki_types::{ServerName, UnixTime};
+
+use crate::edit::{Edits, Pick};
+
+const GROUPS: [u16; 2] = [0x0017, 0x001d];
+
+#[derive(Arbitrary, Debug)]
+pub struct Input {
+    part: Part,
+    /// How many bytes arrive at a time, less one.
+    pace: u8,
+    edits: Edits,
+}
+
+#[derive(Arbitrary, Debug)]
+enum Part {
+    Retry,
+    OlderFlight(Pick),
+    StartTls(Pick),
+    Proxy,
+    Certificate,
+}
+
+impl Input {
+    pub fn run(&self) {
+        let name = ServerName::try_from("localhost").unwrap();
+        match self.part {
+            Part::Retry => {
+                let hello = server_hello(0x1301, b"\0\x2b\0\x02\x03\x04\0\x33\0\x02\0\x1d");
+                let ask = |server: &mut Server| choose_group(server, &name, &GROUPS);
+                let choice = self.at_any_pace(&record(&hello), ask);
+                assert!(choice.flatten().is_none_or(|group| GROUPS.contains(&group)));
+            }
+            Part::OlderFlight(pick) => {
+                let offer = OlderOffer {
+                    version: Version::Tls12,
+                    name: &name,
+                    key_exchanges: KeyExchange::all().take(4).collect(),
+                    groups: GROUPS.into(),
+                    chain: &[],
+                };
+                let answer = self.at_any_pace(&older_flight(pick), |server| offer.ask(server));
+                if let Some(OlderAnswer::Accepted(chosen, _)) = answer {
+                    assert!(offer.key_exchanges.contains(&chosen));
+                }
+            }
+            Part::StartTls(pick) => {
+                let protocol = pick.of(&StartTls::ALL);
+                self.spoil(agreement(protocol), |server| protocol.negotiate(server));
+            }
+            Part::Proxy => {
+                let proxy = Proxy::new("proxy.test").unwrap();
+                let target = Target { host: name, port: 443, starttls: None };
+                let answer = b"HTTP/1.1 200 OK\r\nVia: proxy.test\r\n\r\n";
+                self.at_any_pace(answer, |server| proxy.tunnel(server, &target));
+            }
+            Part::Certificate => self.spoil_certificate(&name),
+        }
+    }
+
+    /// A valid answer is understood, and the failure for a spoilt one is plain text.
+    fn spoil<T>(&self, valid: &[u8], ask: impl Fn(&mut Server) -> Result<T, Failure>) -> Option<T> {
+        let answer = self.edits.on(valid);
+        let result = ask(&mut Server { rest: &answer, pace: usize::from(self.pace) + 1 });
+        if let Err(failure) = &result {
+            assert_ne!(*answer, *valid, "{failure}");
+            assert_is_text(&failure.message);
+        }
+        result.ok()
+    }
+
+    /// Also, the result does not depend on how the network cuts the answer up.
+    fn at_any_pace<T: PartialEq>(
+        &self,
+        valid: &[u8],
+        ask: impl Fn(&mut Server) -> Result<T, Failure>,
+    ) -> Option<T> {
+        let at_once = ask(&mut Server { rest: &self.edits.on(valid), pace: usize::MAX }).ok();
+        assert!(at_once == self.spoil(valid, ask));
+        at_once
+    }
+
+    /// No change to a certificate leaves it valid, though a stand-in for it is what gets parsed.
+    fn spoil_certificate(&self, name: &ServerName<'_>) {
+        let (trust, valid) = &*CERTIFICATE;
+        let sent = self.edits.on(valid);
+        let now = UnixTime::since_unix_epoch(Duration::from_secs(1 << 30));
+        let verified = trust.verify_server_cert(&sent[..].into(), &[], name, &[], now);
+        assert_eq!(verified.is_ok(), *sent == **valid);
+        if let Err(error) = verified {
+            assert_is_text(&Fault::of(&error).unwrap().to_string());
+        }
+    }
+}
+
+fn assert_is_text(message: &str) {
+    assert!(!message.contains(char::is_control), "{message:?}");
+}
+
+/// A trusted root, and a certificate from it that is marked as an authority's and has only a common
+/// name. Ed25519 keys from fixed seeds make them the same in every run.
+static CERTIFICATE: LazyLock<(Trust, Vec<u8>)> = LazyLock::new(|| {
+    let make = |name, seed| {
+        let prefix = b"\x30\x2e\x02\x01\0\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
+        let mut params = CertificateParams::default();
+        params.distinguished_name.push(DnType::CommonName, name);
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        (params, KeyPair::try_from([&prefix[..], &[seed; 32]].concat()).unwrap())
+    };
+    let ((root, root_key), (leaf, leaf_key)) = (make("Root", 1), make("localhost", 2));
+    let trust = Trust::from_bytes(root.self_signed(&root_key).unwrap().der()).unwrap();
+    (trust, leaf.signed_by(&leaf_key, &Issuer::new(root, root_key)).unwrap().der().to_vec())
+});
+
+/// A TLS 1.2 server's first messages, for ECDHE, DHE or RSA.
+fn older_flight(pick: Pick) -> Vec<u8> {
+    let (suite, parameters) = pick.of::<(u16, &[u8])>(&[
+        (0xc02f, b"\x03\0\x1d\x02ab"),
+        (0x009e, b"\0\x01p\0\x01g\0\x01y"),
+        (0x009c, b""),
+    ]);
+    let messages = [
+        server_hello(suite, b""),
+        message(11, &prefixed(3, &prefixed(3, &CERTIFICATE.1))),
+        message(12, parameters),
+        message(13, b""),
+        message(14, b""),
+    ];
+    record(&messages.concat())
+}
+
+fn agreement(protocol: StartTls) -> &'static [u8] {
+    match protocol {
+        StartTls::Smtp => b"220-a\r\n220 b\r\n250-c\r\n250 STARTTLS\r\n220 go\r\n",
+        StartTls::Imap => b"* OK ready\r\n* NO remark\r\na OK go\r\n",
+        StartTls::Pop3 => b"+OK ready\r\n+OK go\r\n",
+        StartTls::Ldap => b"\x30\x84\0\0\0\x0c\x02\x01\x01\x78\x07\x0a\x01\0\x04\0\x04\0",
+        StartTls::Postgres => b"S",
+        StartTls::Mysql => b"\x14\0\0\0\x0a8.0\0\x01\0\0\0abcdefgh\0\xff\xff",
+    }
+}
+
+fn server_hello(suite: u16, extensions: &[u8]) -> Vec<u8> {
+    let start = [&[3, 3][..], &[7; 32], &[0], &suite.to_be_bytes(), &[0]].concat();
+    message(2, &[start, prefixed(2, extensions)].concat())
+}
+
+fn message(kind: u8, body: &[u8]) -> Vec<u8> {
+    [vec![kind], prefixed(3, body)].concat()
+}
+
+fn record(messages: &[u8]) -> Vec<u8> {
+    [vec![22, 3, 3], prefixed(2, messages)].concat()
+}
+
+fn prefixed(width: usize, body: &[u8]) -> Vec<u8> {
+    [&(body.len() as u32).to_be_bytes()[4 - width..], body].concat()
+}
+
+/// Says its piece whatever it is told, and then closes.
+struct Server<'a> {
+    rest: &'a [u8],
+    pace: usize,
+}
+
+impl Read for Server<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let room = buffer.len().min(self.pace);
+        self.rest.read(&mut buffer[..room])
+    }
+}
+
+impl Write for Server<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
