@@ -1,0 +1,135 @@
+"""`handshake --scan` beside sslscan on one host, and alone on fleets of loopback addresses.
+
+It needs nginx, openssl, sslscan and GNU time.
+"""
+
+import argparse
+import json
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+Row = dict[str, Any]
+
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).resolve().parents[2] / "target"))
+RINGLESS = str(TARGET.resolve() / "release/ringless")
+SCAN = [RINGLESS, "handshake", "--scan", "--json", "--proxy", "", "--ca", "cert.pem"]
+UNASKED = ["heartbleed", "fallback", "renegotiation", "compression"]
+SSLSCAN = ["sslscan", "--no-colour", *(f"--no-{check}" for check in UNASKED)]
+# Each contender's command, and what its output must hold. sslscan shows kinds of key exchange only
+# by listing cipher suites, so with those it answers our questions, and without them fewer.
+CONTENDERS = {
+    "ringless": (SCAN, '"error": null'),
+    "sslscan": (SSLSCAN, "ECDHE-RSA"),
+    "sslscan, versions and groups only": ([*SSLSCAN, "--no-ciphersuites"], "x25519"),
+}
+# What starts nginx.
+SERVERS = {
+    "classical": [],
+    "FrodoKEM and classical": [RINGLESS, "exec", "--allow-classical", "--"],
+    "FrodoKEM only": [RINGLESS, "exec", "--"],
+}
+
+
+def measure(quick: bool) -> list[Row]:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        certify = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=127.0.0.1 -keyout key.pem"
+        run([*certify.split(), "-out", "cert.pem"], folder).check_returncode()
+        rows = one_host(folder, "classical", 1 if quick else 15)
+        rows += one_host(folder, "FrodoKEM and classical", 1 if quick else 15)
+        return rows + fleets(folder, [10, 20] if quick else [250, 500, 1000])
+
+
+def one_host(folder: Path, server: str, rounds: int) -> list[Row]:
+    """Each contender's median time, over rounds that take them in turn."""
+    times: dict[str, list[float]] = {name: [] for name in CONTENDERS}
+    with nginx(folder, server, ["127.0.0.1"]) as port:
+        for _ in range(rounds):
+            for name, (command, expected) in CONTENDERS.items():
+                start = time.perf_counter()
+                output = run([*command, f"127.0.0.1:{port}"], folder).stdout
+                times[name].append(time.perf_counter() - start)
+                if expected not in output:
+                    raise RuntimeError(f"{name} did not finish its scan:\n{output}")
+    common = {"job": "one host", "server": server}
+    return [
+        common | {"tool": name, "ms": round(1000 * median(it), 1)} for name, it in times.items()
+    ]
+
+
+def fleets(folder: Path, sizes: Sequence[int]) -> list[Row]:
+    server, rows = "FrodoKEM only", []
+    hosts = [f"127.0.{1 + index // 250}.{1 + index % 250}" for index in range(max(sizes))]
+    with nginx(folder, server, hosts) as port:
+        for size in sizes:
+            (folder / "hosts").write_text("".join(f"{host}:{port}\n" for host in hosts[:size]))
+            start = time.perf_counter()
+            result = run(["time", "-f", "%M", *SCAN, "--hosts", "hosts"], folder)
+            seconds = time.perf_counter() - start
+            verdicts = [record["verdict"] for record in json.loads(result.stdout)]
+            if verdicts != ["clean"] * size:
+                raise RuntimeError(f"wrong verdicts: {set(verdicts)}")
+            rows.append(
+                {
+                    "job": "fleet",
+                    "server": server,
+                    "tool": "ringless",
+                    "addresses": size,
+                    "ms": round(1000 * seconds),
+                    "peak_mb": round(int(result.stderr.split()[-1]) * 1024 / 1e6, 1),
+                }
+            )
+    return rows
+
+
+def run(command: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+@contextmanager
+def nginx(folder: Path, server: str, hosts: Sequence[str]) -> Iterator[int]:
+    """Serves on one port of each loopback address, and yields that port."""
+    with socket.create_server((hosts[-1], 0)) as probe:
+        port = int(probe.getsockname()[1])
+    kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+    protocols = "TLSv1.3" if server == "FrodoKEM only" else "TLSv1.2 TLSv1.3"
+    (folder / "nginx.conf").write_text(f"""daemon off; pid nginx.pid; error_log stderr;
+        events {{ worker_connections 2048; }}
+        http {{
+            access_log off; {" ".join(f"{kind}_temp_path {folder};" for kind in kinds)}
+            server {{
+                {" ".join(f"listen {host}:{port} ssl;" for host in hosts)}
+                ssl_protocols {protocols}; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+            }}
+        }}""")
+    setting = ["env", f"XDG_STATE_HOME={folder}", "prlimit", "--nofile=4096:"]
+    options = ["-e", "stderr", "-p", str(folder), "-c", "nginx.conf"]
+    with subprocess.Popen([*setting, *SERVERS[server], "/usr/sbin/nginx", *options]) as process:
+        try:
+            while not accepts(hosts[-1], port):
+                if process.poll() is not None:
+                    raise RuntimeError("nginx did not start")
+                time.sleep(0.02)
+            yield port
+        finally:
+            process.terminate()
+
+
+def accepts(host: str, port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((host, port)) == 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="only check that it runs")
+    print(json.dumps(measure(parser.parse_args().quick), indent=1))
