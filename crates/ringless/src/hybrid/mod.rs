@@ -4,6 +4,8 @@ mod curve_key;
 mod joined;
 #[cfg_attr(not(feature = "hybrid"), path = "absent.rs")]
 mod libraries;
+#[cfg(feature = "hybrid")]
+mod nist;
 
 pub(crate) use curve_key::CurveKey;
 pub use joined::JoinedSecret;
