@@ -56,7 +56,8 @@ pub(crate) fn keygen(args: KeygenArgs) -> Result<()> {
     let outputs = Vec::from_iter([&out].into_iter().chain(&public));
     check_outputs(&outputs, seed.as_ref().as_slice(), &[passphrase_file])?;
 
-    let passphrase = writing.new_passphrase(passphrase_file, args.passphrase)?;
+    let passphrase =
+        writing.new_passphrase(passphrase_file, args.passphrase, "--passphrase-file")?;
     let private_bytes = key.encode(writing.format(), passphrase.as_deref().map(Vec::as_slice))?;
     let public_bytes = key.public_key().encode(writing.format())?;
     let mut outputs = vec![(out, private_bytes.as_bytes())];
@@ -153,7 +154,8 @@ pub(crate) fn convert(args: ConvertArgs) -> Result<()> {
             PrivateKey::decode(bytes, algorithm, passphrase)
         })
         .map_err(Naming::advise)?;
-    let passphrase = writing.new_passphrase(new_file, args.new_passphrase)?;
+    let passphrase =
+        writing.new_passphrase(new_file, args.new_passphrase, "--new-passphrase-file")?;
     ensure!(
         passphrase.is_some() || args.no_passphrase || !was_encrypted,
         Usage(format!(

@@ -32,9 +32,8 @@ impl PassphraseArgs {
     pub(crate) fn read(&self, key: &Path) -> Result<Passphrase> {
         match self.file() {
             Some(file) => read_passphrase(file),
-            None => ask(&format!("Passphrase for {}: ", named(key))).with_context(|| {
-                format!("{} is encrypted; give its passphrase with --passphrase-file", named(key))
-            }),
+            None => ask(&format!("Passphrase for {}: ", named(key)), "--passphrase-file")
+                .with_context(|| format!("{} is encrypted", named(key))),
         }
     }
 
@@ -54,7 +53,8 @@ pub(super) fn read_passphrase(path: &Path) -> Result<Passphrase> {
     if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&text) {
         text = Zeroizing::new(encoding.decode(&text).0.into_owned().into());
     }
-    let mut lines = text.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+    let mut lines =
+        text.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.trim_ascii().is_empty());
     match (lines.next(), lines.next()) {
         (Some(line), None) => Ok(Zeroizing::new(line.into())),
         (None, _) => bail!("{} holds no passphrase", named(path)),
@@ -62,25 +62,32 @@ pub(super) fn read_passphrase(path: &Path) -> Result<Passphrase> {
     }
 }
 
+/// Whether it starts or ends with a space, which an editor may have added and nobody can see.
+pub(super) fn is_padded(passphrase: &[u8]) -> bool {
+    passphrase.trim_ascii().len() != passphrase.len()
+}
+
 /// Asks on the terminal, with no echo. Standard input is left for data.
-pub(super) fn ask(prompt: &str) -> Result<Passphrase> {
-    let typed = rpassword::prompt_password(printable(prompt));
-    Ok(Zeroizing::new(typed.context("cannot ask on a terminal")?.into()))
+pub(super) fn ask(prompt: &str, file_option: &str) -> Result<Passphrase> {
+    let typed = rpassword::prompt_password(printable(prompt)).map_err(|error| {
+        anyhow!("cannot ask for the passphrase on a terminal: {error}; give it with {file_option}")
+    })?;
+    Ok(Zeroizing::new(typed.into()))
 }
 
 /// A file that has been read, and that no output may replace.
-pub(crate) struct Input<'a> {
+pub(super) struct Input<'a> {
     pub(super) path: &'a Path,
     pub(super) bytes: Zeroizing<Vec<u8>>,
 }
 
 impl<'a> Input<'a> {
-    pub(crate) fn read(path: &'a Path) -> Result<Self> {
+    pub(super) fn read(path: &'a Path) -> Result<Self> {
         Ok(Self { path, bytes: files::read(path)? })
     }
 
     /// Runs a decoder, and names the file in its error.
-    pub(crate) fn decode<T>(&self, decode: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T> {
+    pub(super) fn decode<T>(&self, decode: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T> {
         decode(&self.bytes).with_context(|| named(self.path))
     }
 
@@ -93,7 +100,16 @@ impl<'a> Input<'a> {
         match decode(&self.bytes, None) {
             Err(Error::KeyFile(KeyFileError::Encrypted)) => {
                 let passphrase = passphrase.read_once(self.path)?;
-                Ok((self.decode(|bytes| decode(bytes, Some(&passphrase)))?, true))
+                let opened = decode(&self.bytes, Some(&passphrase));
+                if matches!(opened, Err(Error::KeyFile(KeyFileError::WrongPassphrase)))
+                    && is_padded(&passphrase)
+                {
+                    bail!(
+                        "{}: the passphrase is wrong; it starts or ends with a space, which counts",
+                        named(self.path)
+                    );
+                }
+                Ok((self.decode(|_| opened)?, true))
             }
             plain => Ok((self.decode(|_| plain)?, false)),
         }

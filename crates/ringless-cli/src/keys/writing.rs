@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use ringless::keyfile;
 
-use super::reading::{Input, Passphrase, ask, read_passphrase};
-use crate::files::{Output, commit_all};
+use super::reading::{Input, Passphrase, ask, is_padded, read_passphrase};
+use crate::files::{Output, commit_all, named};
 use crate::output::Usage;
 
 #[derive(clap::Args)]
@@ -43,16 +43,26 @@ impl Writing {
         &self,
         file: Option<&Path>,
         prompt: bool,
+        file_option: &str,
     ) -> Result<Option<Passphrase>> {
         ensure!(
             !matches!(self.format, Format::Raw) || (file.is_none() && !prompt),
             Usage("a raw key cannot have a passphrase; use --format pem or der".into())
         );
-        if !prompt {
-            return file.map(read_passphrase).transpose();
+        if let Some(file) = file {
+            let passphrase = read_passphrase(file)?;
+            ensure!(
+                !is_padded(&passphrase),
+                "the passphrase in {} starts or ends with a space, which is easily lost; remove it",
+                named(file)
+            );
+            return Ok(Some(passphrase));
         }
-        let first = ask("New passphrase: ")?;
-        ensure!(first == ask("The same again: ")?, "the two passphrases differ");
+        if !prompt {
+            return Ok(None);
+        }
+        let first = ask("New passphrase: ", file_option)?;
+        ensure!(first == ask("The same again: ", file_option)?, "the two passphrases differ");
         Ok(Some(first))
     }
 }

@@ -141,18 +141,20 @@ fn a_seed_or_ciphertext_saved_as_text_is_refused_as_such() {
 #[test]
 fn a_passphrase_is_set_used_changed_and_removed() {
     let shell = Shell::new();
-    shell.write("old", " größe 1\n");
+    shell.write("old", "größe 1\n");
     shell.write("new", "another");
     shell.ok("keygen --out key --pub pub --passphrase-file old");
     assert!(shell.read("key").starts_with(b"-----BEGIN ENCRYPTED PRIVATE KEY-----\n"));
     let secret = shell.ok("encaps pub --out ct");
-    let utf16 = "\u{feff} größe 1\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for saved in [" größe 1".into(), "\u{feff} größe 1\r\n\r\n".into(), utf16] {
+    let utf16 = "\u{feff}größe 1\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in ["größe 1".into(), "\u{feff}größe 1\r\n \r\n".into(), utf16] {
         let saved: Vec<u8> = saved;
         let output = shell.piped("decaps key ct --passphrase-file -", &saved);
         assert_eq!(output.stdout, secret.as_bytes());
     }
     shell.fails("decaps key ct --passphrase-file new", 1, &["key: the passphrase is wrong"]);
+    shell.write("padded", "größe 1 \n");
+    shell.fails("decaps key ct --passphrase-file padded", 1, &["ends with a space"]);
 
     shell.fails("convert key --passphrase-file old --out plain", 2, &["--no-passphrase"]);
     shell.ok(
@@ -163,7 +165,9 @@ fn a_passphrase_is_set_used_changed_and_removed() {
     assert_eq!(shell.ok("decaps plain ct"), secret);
 
     shell.fails("keygen -a frodo640aes --format raw --out raw --passphrase-file new", 2, &["raw"]);
-    for (text, cause) in [("\n", "no passphrase"), ("one\ntwo\n", "several lines")] {
+    for (text, cause) in
+        [("\n", "no passphrase"), ("one\ntwo\n", "several lines"), ("one \n", "a space")]
+    {
         shell.write("unclear", text);
         shell.fails("keygen --out other --passphrase-file unclear", 1, &[cause]);
     }

@@ -107,6 +107,7 @@ impl Contents {
             return as_public();
         }
         match read(bytes, Kind::Private, algorithm, passphrase) {
+            // If neither kind is there, an error about a foreign private key is the more useful.
             Err(first) if nearness(&first).is_some() => as_public().map_err(|second| {
                 let holds_no_public_key = second == KeyFileError::OtherKind(Kind::Private).into();
                 if holds_no_public_key { first } else { second }
