@@ -131,7 +131,8 @@ fn read(
     algorithm: Option<Algorithm>,
     passphrase: Option<&[u8]>,
 ) -> Result<Contents, Error> {
-    let Some(algorithm) = algorithm else { return read_file(bytes, wanted, passphrase) };
+    let from_file = || wiping(|| read_file(bytes, wanted, passphrase));
+    let Some(algorithm) = algorithm else { return from_file() };
     let raw = || match wanted {
         Kind::Private => PrivateKey::from_bytes(algorithm, bytes).map(Contents::Private),
         Kind::Public => PublicKey::from_bytes(algorithm, bytes).map(Contents::Public),
@@ -144,7 +145,7 @@ fn read(
     if raw_len.is_none_or(|len| len == bytes.len()) {
         return raw();
     }
-    match read_file(bytes, wanted, passphrase) {
+    match from_file() {
         Err(Error::KeyFile(KeyFileError::NotAKeyFile)) => raw(),
         Ok(contents) if contents.public_key().algorithm() != algorithm => {
             let found = contents.public_key().algorithm().name();
@@ -161,7 +162,7 @@ fn read_file(file: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Con
     }
     let elements: Vec<Result<SecretBytes, KeyFileError>> = match structure::is_der(file) {
         true => vec![Ok(SecretBytes::concat(&[file]))],
-        false => wiping(|| pem::decode(file, wanted)),
+        false => pem::decode(file, wanted),
     };
     // Comparing two encrypted keys would multiply the work that a file can demand.
     let is_encrypted =
