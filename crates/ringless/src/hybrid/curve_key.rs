@@ -9,10 +9,11 @@ use crate::secret::draw;
 use crate::{Curve, Error, SecretBytes, wiping};
 
 pub(crate) struct CurveKey {
-    curve: Curve,
-    bytes: SecretBytes,
+    pub(crate) curve: Curve,
+    /// The private key, to export.
+    pub(crate) bytes: SecretBytes,
+    pub(crate) point: Vec<u8>,
     scalar: Scalar,
-    point: Vec<u8>,
 }
 
 impl CurveKey {
@@ -44,17 +45,5 @@ impl CurveKey {
 
     pub(crate) fn agree(&self, point: &[u8]) -> Result<SecretBytes, Error> {
         wiping(|| self.scalar.agree(point)).ok_or(Error::InvalidPoint(self.curve))
-    }
-
-    pub(crate) fn curve(&self) -> Curve {
-        self.curve
-    }
-
-    pub(crate) fn scalar(&self) -> &[u8] {
-        self.bytes.as_bytes()
-    }
-
-    pub(crate) fn point(&self) -> &[u8] {
-        &self.point
     }
 }

@@ -64,8 +64,8 @@ pub enum KeyFileError {
     TooCostly(String),
     /// It is encrypted in a way that is not read.
     #[error(
-        "the key file's encryption is not supported ({0}); PBES2 is, \
-         which `openssl pkcs8 -topk8 -v2 aes-256-cbc` writes"
+        "the key file's encryption is not supported ({0}); \
+         encrypt it again with `openssl pkcs8 -topk8 -v2 aes-256-cbc`"
     )]
     UnsupportedEncryption(String),
     /// An encrypted key was read or written in a build without the feature `passphrase`.

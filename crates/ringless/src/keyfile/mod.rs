@@ -13,6 +13,7 @@
 
 mod certificate;
 mod error;
+mod fingerprint;
 mod identifier;
 #[cfg_attr(not(feature = "passphrase"), path = "no_passphrase.rs")]
 mod passphrase;

@@ -1,11 +1,10 @@
-//! Writing a key, and the hashes that name one.
+//! Writing a key in each format.
 
 use alloc::{string::String, vec::Vec};
 
 use pkcs8::der::Encode;
 use pkcs8::der::asn1::{BitStringRef, OctetStringRef};
 use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
-use sha2::{Digest, Sha256};
 
 use super::error::KeyFileError;
 use super::identifier::{object_identifier, wraps_private_key};
@@ -95,21 +94,6 @@ impl PublicKey {
     /// As for [`to_der`](Self::to_der).
     pub fn to_pem(&self) -> Result<String, Error> {
         Ok(String::from_utf8_lossy(pem::encode("PUBLIC KEY", &self.to_der()?).as_bytes()).into())
-    }
-
-    /// The SHA-256 of [`to_der`](Self::to_der), for people to compare. It covers the algorithm too.
-    ///
-    /// # Errors
-    ///
-    /// As for [`to_der`](Self::to_der).
-    pub fn fingerprint(&self) -> Result<[u8; 32], Error> {
-        Ok(Sha256::digest(self.to_der()?).into())
-    }
-
-    /// The first 20 bytes of the raw key's SHA-256 (RFC 7093, method 1), by which an encrypted file
-    /// names its recipient.
-    pub fn key_identifier(&self) -> [u8; 20] {
-        *Sha256::digest(self.as_bytes()).first_chunk().expect("a hash has 32 bytes")
     }
 }
 

@@ -94,7 +94,7 @@ impl PrivateKey {
         let lattice = Backend::PORTABLE
             .operate(|backend| self.kem(backend).export(&self.secret, self.public.lattice_bytes()));
         match &self.curve {
-            Some(key) => SecretBytes::concat(&[key.scalar(), lattice.as_bytes()]),
+            Some(key) => SecretBytes::concat(&[key.bytes.as_bytes(), lattice.as_bytes()]),
             None => lattice,
         }
     }

@@ -109,8 +109,8 @@ impl PublicKey {
     /// Makes a lattice key into a hybrid's, if there is a curve.
     pub(super) fn with_curve(self, key: Option<&CurveKey>) -> Self {
         let Some(key) = key else { return self };
-        let bytes = Arc::new([key.point(), &self.bytes].concat());
-        Self { algorithm: self.algorithm.with_curve(key.curve()), bytes, ..self }
+        let bytes = Arc::new([&key.point[..], &self.bytes].concat());
+        Self { algorithm: self.algorithm.with_curve(key.curve), bytes, ..self }
     }
 
     /// The owner's side of an exchange. The curve comes first, so a ciphertext that is refused never
@@ -139,7 +139,7 @@ impl PublicKey {
         let (secret, mut ciphertext) = Backend::selected()?
             .operate(|backend| draw(rng, len).map(|seed| self.encapsulate_from(backend, &seed)))?;
         if let Some(key) = curve {
-            ciphertext = [key.point(), &ciphertext].concat();
+            ciphertext = [&key.point[..], &ciphertext].concat();
         }
         Ok((JoinedSecret::new(classical, secret), ciphertext))
     }
