@@ -50,7 +50,7 @@ mod secret;
 mod tests;
 
 pub use algorithm::{Algorithm, Curve, Scheme, Security, names};
-pub use arch::{Backend, wiping};
+pub use arch::{Backend, clear_registers, wiping};
 pub use error::{Error, Item};
 pub use hybrid::JoinedSecret;
 #[cfg(feature = "kem")]
@@ -62,6 +62,8 @@ pub use keys::transcript;
 pub use keys::{CachedParameter, KeyHandle};
 pub use keys::{EphemeralSecret, PrivateKey, PublicKey};
 pub use rand_core;
+#[doc(hidden)]
+pub use schemes::bcns::table::THRESHOLDS as BCNS_THRESHOLDS;
 pub use schemes::frodo::exchange::Trial;
 pub use schemes::frodo::noise::NoiseTable;
 pub use schemes::frodo::parameters::{FrodoKemParameters, FrodoParameters};
