@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use ringless::keyfile::{Contents, KeyFileError};
 use ringless::{Algorithm, Error, Item};
 use serde_json::{Value, json};
 use x509_cert::der::Decode;
 
 use super::reading::{Input, Naming, PassphraseArgs};
+use crate::encryption;
 use crate::files::{self, named};
 use crate::list::{reuse, weakness};
 use crate::output::{print, print_json, printable};
@@ -39,6 +40,10 @@ struct Report {
 pub(crate) fn inspect(args: InspectArgs) -> Result<()> {
     let (algorithm, file) = (args.naming.algorithm()?, files::open(&args.file)?);
     let input = Input { path: &args.file, bytes: files::read_start(&file, &args.file)? };
+    if let Some(described) = encryption::describe(&input.bytes, &file) {
+        let (lines, json) = described.with_context(|| named(&args.file))?;
+        return Report { lines, json }.print(args.json);
+    }
     let decode =
         |bytes: &[u8], passphrase: Option<&[u8]>| Contents::decode(bytes, algorithm, passphrase);
     let report = match input.unlock(&args.passphrase, decode) {
@@ -58,11 +63,17 @@ pub(crate) fn inspect(args: InspectArgs) -> Result<()> {
             _ => return Err(error),
         },
     };
-    if args.json {
-        return print_json(&report.json);
+    report.print(args.json)
+}
+
+impl Report {
+    fn print(&self, json: bool) -> Result<()> {
+        if json {
+            return print_json(&self.json);
+        }
+        let line = |(label, value): &(&str, String)| format!("{:16}{value}\n", format!("{label}:"));
+        print(self.lines.iter().map(line).collect::<String>())
     }
-    let line = |(label, value): &(&str, String)| format!("{:16}{value}\n", format!("{label}:"));
-    print(report.lines.iter().map(line).collect::<String>())
 }
 
 fn describe_key(contents: &Contents, encrypted: bool) -> Report {
