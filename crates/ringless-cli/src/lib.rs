@@ -32,7 +32,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Make a TLS 1.3 connection, and show what it negotiated
+    /// Make a TLS connection, or scan servers for key exchange that is not post-quantum
     Handshake(handshake::Args),
     /// List the algorithms and TLS groups
     List(list::Args),

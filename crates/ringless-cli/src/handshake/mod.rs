@@ -1,66 +1,120 @@
-//! `handshake`: a real TLS connection, and what it negotiated.
+//! `handshake`: what a TLS connection negotiates, or all that a server accepts.
 
-mod client;
-mod loopback;
+mod args;
+mod metrics;
+mod negotiated;
 mod report;
-mod scan;
-mod target;
-mod trust;
+mod scanned;
 
-use std::path::PathBuf;
-use std::time::Duration;
-
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
+use indicatif::{ProgressBar, ProgressStyle};
 use ringless::Backend;
-use ringless_tls::rustls::{provider_for, provider_with};
+use ringless_scan::{Target, in_parallel, with_itself};
+use serde::Serializer;
+use serde_json::json;
 
-use crate::groups::GroupArgs;
-use client::{Client, Failure};
-use target::Target;
-use trust::Trust;
-
-#[derive(clap::Args)]
-pub(crate) struct Args {
-    /// HOST, HOST:PORT or an https:// URL [default: a server of its own, on loopback]
-    address: Option<Target>,
-    #[command(flatten)]
-    groups: GroupArgs,
-    /// Trust these certificates in place of the system's: an authority's, or the server's own
-    #[arg(long, value_name = "FILE", requires = "address")]
-    ca: Option<PathBuf>,
-    /// List the groups that the server accepts, with one connection for each
-    #[arg(long, requires = "address")]
-    scan: bool,
-    /// Give up on a connection after this long
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
-    timeout: Duration,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-}
+use crate::output::{print, print_json, table};
+pub(crate) use args::Args;
+use args::Server;
+use metrics::Metrics;
+use report::{Report, joined};
 
 pub(crate) fn run(args: Args) -> Result<()> {
     Backend::selected()?;
-    let policy = args.groups.policy();
-    let Some(target) = args.address else {
-        return loopback::exchange(provider_with(policy.groups()), args.timeout)?.print(args.json);
-    };
-    let named: Vec<_> = policy.groups().filter(|_| !args.groups.named.is_empty()).collect();
-    let trust = args.ca.as_deref().map_or_else(Trust::system, Trust::from_file)?;
-    let client = Client::new(target, trust, args.timeout)?;
-    if args.scan {
-        return scan::run(&client, &named, args.json);
+    let servers = args.servers()?;
+    if servers.is_empty() {
+        let (server, handshake) = match with_itself(&args.groups.policy(), args.timeout) {
+            Ok((target, handshake)) => (target.into(), Ok(handshake)),
+            Err(failure) => {
+                (Server { name: "loopback".into(), target: Err(failure.clone()) }, Err(failure))
+            }
+        };
+        return conclude(&args, &[server], &[handshake]);
     }
-    match client.connect(provider_for(&policy), &[]) {
-        Ok(report) => report.print(args.json),
-        Err(failure @ Failure::NothingInCommon(_)) => {
-            Err(anyhow!("{failure}{}", scan::older_names(&client, &named)))
-        }
-        Err(failure) => Err(failure.into()),
+    let client = args.client()?;
+    if args.scan {
+        try_each(&args, &servers, |target| client.scan(target))
+    } else {
+        try_each(&args, &servers, |target| client.handshake(target))
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=3600.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected 0.001 to 3600 seconds")
+fn try_each<R: Report>(
+    args: &Args,
+    servers: &[Server],
+    attempt: impl Fn(&Target) -> R + Sync,
+) -> Result<()> {
+    // indicatif draws on standard error, and only if that is a terminal.
+    let progress = if args.is_fleet() {
+        ProgressBar::new(servers.len() as u64)
+    } else {
+        ProgressBar::hidden()
+    };
+    progress.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} servers, {eta} left")?);
+    progress.tick();
+    let reports = in_parallel(servers, args.concurrency.into(), |server| {
+        let report = server.target.as_ref().map_or_else(|bad| R::failed(bad.clone()), &attempt);
+        progress.inc(1);
+        report
+    });
+    progress.finish_and_clear();
+    conclude(args, servers, &reports)
+}
+
+/// Prints every report, and then fails if any has a problem.
+fn conclude<R: Report>(args: &Args, servers: &[Server], reports: &[R]) -> Result<()> {
+    let failed = reports.iter().filter(|report| report.problem().is_some()).count();
+    let summary = format!("{} of {} servers {}", servers.len() - failed, servers.len(), R::PASSED);
+    let policy = args.groups.policy();
+    let all = || servers.iter().zip(reports);
+    if args.json {
+        print_records(args, all())?;
+    } else if args.prometheus {
+        let mut metrics = Metrics::default();
+        for (server, report) in all() {
+            let starttls = starttls(server).map(|protocol| ("starttls", protocol));
+            metrics.about(&Vec::from_iter([("server", &*server.name)].into_iter().chain(starttls)));
+            report.metrics(&mut metrics);
+        }
+        print(metrics.to_string())?;
+    } else if args.is_fleet() {
+        let rows = all().flat_map(|(server, report)| {
+            report.rows(&policy).into_iter().map(|row| [vec![server.name.clone()], row].concat())
+        });
+        print(table(&[&["Server"], R::HEADINGS].concat(), rows))?;
+        if failed == 0 {
+            print(format!("\n{summary}.\n"))?;
+        }
+    } else {
+        print(reports[0].text(&servers[0], &policy))?;
+    }
+    match reports.iter().find_map(R::problem) {
+        None => Ok(()),
+        Some(_) if args.is_fleet() => bail!("{summary}\nGive one address alone for advice on it."),
+        Some(problem) => bail!("{}: {problem}", servers[0].name),
+    }
+}
+
+fn print_records<'a, R: Report + 'a>(
+    args: &Args,
+    all: impl Iterator<Item = (&'a Server, &'a R)>,
+) -> Result<()> {
+    let policy = args.groups.policy();
+    let mut records = all.map(|(server, report)| {
+        let passed = report.problem().is_none();
+        let common = json!({ "server": server.name, "starttls": starttls(server), "ok": passed });
+        joined(common, report.json(&policy))
+    });
+    if !args.is_fleet() {
+        return print_json(&records.next());
+    }
+    // A record at a time, since a fleet's JSON takes far more memory as values than as text.
+    let mut text = Vec::new();
+    serde_json::Serializer::pretty(&mut text).collect_seq(records)?;
+    text.push(b'\n');
+    print(text)
+}
+
+fn starttls(server: &Server) -> Option<&'static str> {
+    Some(server.target.as_ref().ok()?.starttls?.name())
 }

@@ -1,115 +1,75 @@
-//! What a handshake negotiated.
+//! What a handshake and a scan must each be able to say about a server.
 
-use std::time::Duration;
+use ringless_scan::{Failure, KnownGroup, Strength};
+use ringless_tls::Policy;
+use serde_json::{Value, json};
 
-use anyhow::Result;
-use ringless_tls::Group;
-use rustls::{ClientConnection, HandshakeKind, NamedGroup};
-use serde::Serialize;
+use super::args::Server;
+use super::metrics::Metrics;
 
-use super::target::Target;
-use crate::list::weakness;
-use crate::output::{print, print_json};
+pub(super) trait Report: Sized + Send + Sync {
+    /// The headings of a fleet's table, after the server's.
+    const HEADINGS: &[&str];
+    /// What a fleet's summary says of the servers that passed.
+    const PASSED: &str;
 
-#[derive(Serialize)]
-pub(super) struct Report {
-    server: String,
-    protocol: String,
-    #[serde(flatten)]
-    pub(super) group: GroupFacts,
-    cipher_suite: String,
-    hello_retry: bool,
-    bytes_sent: usize,
-    bytes_received: usize,
-    handshake_ms: f64,
-    echoed_bytes: usize,
-    pub(super) client_certificate_requested: bool,
+    /// The report on a server that could not be tried.
+    fn failed(failure: Failure) -> Self;
+    /// Why the command fails for this server, and what to try.
+    fn problem(&self) -> Option<String>;
+    fn text(&self, server: &Server, policy: &Policy) -> String;
+    fn rows(&self, policy: &Policy) -> Vec<Vec<String>>;
+    /// The fields that are not common to every record.
+    fn json(&self, policy: &Policy) -> Value;
+    fn metrics(&self, metrics: &mut Metrics);
 }
 
-#[derive(Serialize)]
-pub(super) struct GroupFacts {
-    #[serde(rename = "group")]
-    pub(super) name: String,
-    pub(super) code_point: u16,
-    security_bits: u16,
-    pub(super) post_quantum: bool,
-    #[serde(skip)]
-    pub(super) description: String,
+/// A line of a report on one server. Further lines of `value` stand under its first.
+pub(super) fn field(label: &str, value: &str) -> String {
+    const WIDTH: usize = 14;
+    let value = value.replace('\n', &format!("\n{:WIDTH$}", ""));
+    format!("{:WIDTH$}{value}\n", format!("{label}:"))
 }
 
-impl Report {
-    pub(super) fn new(
-        target: &Target,
-        connection: &ClientConnection,
-        [bytes_sent, bytes_received, echoed_bytes]: [usize; 3],
-        time: Duration,
-    ) -> Self {
-        const DONE: &str = "the handshake is complete";
-        let suite = connection.negotiated_cipher_suite().expect(DONE);
-        Self {
-            server: target.to_string(),
-            protocol: if suite.tls13().is_some() { "TLS 1.3" } else { "TLS 1.2" }.into(),
-            group: GroupFacts::of(connection.negotiated_key_exchange_group().expect(DONE).name()),
-            cipher_suite: format!("{:?}", suite.suite()).replace("TLS13_", "TLS_"),
-            hello_retry: connection.handshake_kind()
-                == Some(HandshakeKind::FullWithHelloRetryRequest),
-            bytes_sent,
-            bytes_received,
-            handshake_ms: time.as_micros() as f64 / 1000.0,
-            echoed_bytes,
-            client_certificate_requested: false,
-        }
-    }
-
-    pub(super) fn print(&self, json: bool) -> Result<()> {
-        if json {
-            return print_json(self);
-        }
-        let Self { server, protocol, group, cipher_suite, bytes_sent, bytes_received, .. } = self;
-        let retry = if self.hello_retry { ", with a HelloRetryRequest" } else { "" };
-        let mut text = format!(
-            "Server:       {server}, certificate verified\n\
-             Group:        {} ({:#06x})\n\
-             Strength:     {}\n\
-             Cipher suite: {cipher_suite}, in {protocol}\n\
-             Handshake:    {bytes_sent} bytes sent, {bytes_received} received, {:.2} ms{retry}\n",
-            group.name, group.code_point, group.description, self.handshake_ms,
-        );
-        if self.echoed_bytes > 0 {
-            text += &format!("Data:         {} bytes sent and echoed\n", self.echoed_bytes);
-        }
-        if self.client_certificate_requested {
-            text += "Note:         the server asked for a client certificate; with none, it may refuse requests\n";
-        }
-        print(text)
-    }
+pub(super) fn with_advice(failure: &Failure) -> String {
+    [std::slice::from_ref(&failure.message), &failure.advice].concat().join("\n")
 }
 
-impl GroupFacts {
-    fn of(named: NamedGroup) -> Self {
-        let code_point = u16::from(named);
-        let ours = Group::from_code_point(code_point);
-        let post_quantum = ours.is_some() || named == NamedGroup::X25519MLKEM768;
-        let security_bits = match (ours, named) {
-            (Some(group), _) => group.security_bits(),
-            (None, NamedGroup::X25519MLKEM768 | NamedGroup::secp384r1) => 192,
-            (None, _) => 128,
-        };
-        let verdict = match ours.and_then(|group| weakness(group.algorithm())) {
-            Some(weakness) => weakness,
-            None if post_quantum => "quantum-secure",
-            None => "classical only: NOT quantum-secure",
-        };
-        let parts = ours.map(|group| {
-            let curve = group.curve().map(|curve| format!(" with {curve}"));
-            format!(" ({}{})", group.algorithm(), curve.unwrap_or_default())
-        });
-        Self {
-            name: ours.map_or_else(|| format!("{named:?}"), |group| group.name().into()),
-            code_point,
-            security_bits,
-            post_quantum,
-            description: format!("{security_bits} bits, {verdict}{}", parts.unwrap_or_default()),
-        }
+pub(super) fn failure_json(failure: Option<&Failure>) -> Value {
+    let record = |it: &Failure| json!({ "cause": it.cause.name(), "message": it.message, "advice": it.advice });
+    failure.map(record).into()
+}
+
+pub(super) fn group_json(group: &KnownGroup) -> Value {
+    json!({
+        "group": group.name,
+        "code_point": group.code_point,
+        "security_bits": group.security_bits,
+        "post_quantum": group.strength != Strength::Classical,
+        "weak": group.strength == Strength::Weak,
+    })
+}
+
+/// The fields of one JSON object, then those of another.
+pub(super) fn joined(mut first: Value, second: Value) -> Value {
+    if let (Value::Object(first), Value::Object(second)) = (&mut first, second) {
+        first.extend(second);
     }
+    first
+}
+
+pub(super) const CLASSICAL: &str = "classical only: NOT quantum-secure";
+
+pub(super) fn strength(group: &KnownGroup) -> String {
+    let bits = group.security_bits.map(|bits| format!("{bits} bits, "));
+    let standing = match group.strength {
+        Strength::PostQuantum => "quantum-secure",
+        Strength::Weak => "weak: under 128 quantum bits",
+        Strength::Classical => CLASSICAL,
+    };
+    let parts = group.ours().map(|ours| match ours.curve() {
+        Some(curve) => format!(" ({} with {curve})", ours.algorithm()),
+        None => format!(" ({})", ours.algorithm()),
+    });
+    format!("{}{standing}{}", bits.unwrap_or_default(), parts.unwrap_or_default())
 }

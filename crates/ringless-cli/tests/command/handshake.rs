@@ -67,8 +67,22 @@ fn with_no_address_it_talks_to_itself() {
     assert!(
         json["bytes_sent"].as_u64() > Some(1856) && json["bytes_received"].as_u64() > Some(2080)
     );
+    assert_eq!(shell.json("handshake --group X25519MLKEM768")["group"], "X25519MLKEM768");
+    assert_eq!(shell.json("handshake --allow-classical")["group"], "p384_frodo976aes");
     assert!(shell.ok("handshake --group bcns").contains("weak"));
     shell.fails("handshake --group frodo976", 2, &["did you mean frodo976aes?"]);
+}
+
+#[test]
+fn options_that_make_no_sense_are_wrong_usage() {
+    let shell = Shell::new();
+    shell.fails("handshake --scan", 2, &["ADDRESS"]);
+    shell.fails("handshake 127.0.0.1:1 --only", 2, &["--scan"]);
+    shell.fails("handshake 127.0.0.1:1 --cert cert.pem", 2, &["--key"]);
+    shell.fails("handshake 127.0.0.1:1 --starttls ftp", 2, &["smtp, imap"]);
+    shell.fails("handshake 127.0.0.1:1 --json --prometheus", 2, &["--json"]);
+    shell.write("hosts", "# none yet\n");
+    shell.fails("handshake --hosts hosts", 1, &["lists no hosts"]);
 }
 
 #[test]
@@ -110,7 +124,7 @@ fn it_verifies_a_chain() {
     shell.fails(
         &format!("handshake {address} --ca junk"),
         1,
-        &["junk holds no usable certificate"],
+        &["junk", "holds no usable certificate"],
     );
 }
 
