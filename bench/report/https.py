@@ -44,7 +44,7 @@ def for_benchmark(config: str) -> str:
     """No tickets, and the security level that admits BCNS alone."""
     nginx = "ssl_session_tickets off; ssl_ciphers DEFAULT:@SECLEVEL=0; access_log off;"
     apache = "SSLSessionTickets off\nSSLCipherSuite DEFAULT:@SECLEVEL=0\nSSLProtocol "
-    return config.replace("access_log off;", nginx).replace("SSLProtocol ", apache)
+    return config.replace("http {", "http { " + nginx).replace("SSLProtocol ", apache)
 
 
 def cpu_nanoseconds(server: Server) -> dict[Path, int]:
