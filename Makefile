@@ -26,7 +26,7 @@ all: $(addprefix $(BUILD)/,libringless.a ringless.1 ringless.bash ringless.fish 
 
 # Cargo runs only after a change, so that `sudo make install` needs no Rust of its own.
 $(BUILD)/compiled: $(SOURCES) $(RELEASE)/ringless
-	$(CARGO) build --release --locked --workspace --target-dir '$(CARGO_TARGET_DIR)'
+	$(CARGO) build --release --locked --workspace --target-dir '$(CARGO_TARGET_DIR)' $(CARGO_FLAGS)
 	mkdir -p '$(BUILD)'
 	touch '$@'
 
@@ -57,6 +57,7 @@ define each_file
 	$(call $(1),644,packaging/ringless.pc.in,$(LIBDIR)/pkgconfig/ringless.pc)
 	$(call $(1),644,crates/ringless-c/include/ringless.h,$(INCLUDEDIR)/ringless.h)
 	$(call $(1),644,$(BUILD)/ringless.1,$(DATADIR)/man/man1/ringless.1)
+	$(call $(1),644,packaging/ringless-tunnel.service,$(DATADIR)/doc/ringless/examples/ringless-tunnel.service)
 	$(call $(1),644,$(BUILD)/ringless.bash,$(DATADIR)/bash-completion/completions/ringless)
 	$(call $(1),644,$(BUILD)/ringless.fish,$(DATADIR)/fish/vendor_completions.d/ringless.fish)
 	$(call $(1),644,$(BUILD)/ringless.zsh,$(ZSHDIR)/_ringless)

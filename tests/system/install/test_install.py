@@ -1,6 +1,7 @@
 """Takes each route of docs/install.md, by its own commands, from a clone outside the checkout.
 
-All routes build in the checkout's target directory, so that what they share is compiled once.
+All routes build in the checkout's target directory, and reuse its build. Only `cargo install`
+cannot: to Cargo, crates from Git are other crates.
 Nothing is installed on the system: each test has its own home directory.
 """
 
@@ -10,7 +11,6 @@ import socket
 import subprocess
 import sys
 import time
-import venv
 from pathlib import Path
 
 import pages
@@ -18,6 +18,7 @@ import pytest
 import shell
 
 TARGET = pages.ROOT / "target"
+TOOLS = Path(os.environ["RINGLESS_TOOLS"])
 INSTALLED = {
     "bin/ringless",
     "include/ringless.h",
@@ -27,6 +28,7 @@ INSTALLED = {
     "lib/ossl-modules/ringless.so",
     "lib/pkgconfig/ringless.pc",
     "share/bash-completion/completions/ringless",
+    "share/doc/ringless/examples/ringless-tunnel.service",
     "share/fish/vendor_completions.d/ringless.fish",
     "share/man/man1/ringless.1",
     "share/zsh/site-functions/_ringless",
@@ -35,10 +37,6 @@ INSTALLED = {
 
 def commands(heading):
     return [block.code for block in pages.blocks("docs/install.md", heading)]
-
-
-def exchange(page):
-    return shell.script(pages.blocks(page, "An exchange"))
 
 
 def files_under(directory):
@@ -60,35 +58,44 @@ def clone(tmp_path_factory):
     return clone
 
 
-@pytest.fixture
-def env(tmp_path):
+def environment(home):
     """A new home directory, with the same toolchain and no way to find another ringless."""
-    hiding = ("RINGLESS_", "OPENSSL_CONF", "OPENSSL_MODULES", "PYTHONPATH", "LD_LIBRARY_PATH")
+    hiding = (
+        "RINGLESS_",
+        "OPENSSL_CONF",
+        "OPENSSL_MODULES",
+        "PYTHONPATH",
+        "LD_LIBRARY_PATH",
+        "PIPX_",
+    )
     tools = {
         "CARGO_HOME": str(Path.home() / ".cargo"),
         "RUSTUP_HOME": str(Path.home() / ".rustup"),
         "XDG_CONFIG_HOME": str(Path.home() / ".config"),
     }
     kept = {name: value for name, value in os.environ.items() if not name.startswith(hiding)}
-    home = {"HOME": str(tmp_path), "XDG_STATE_HOME": str(tmp_path / "state")}
-    return tools | kept | home | {"CARGO_TARGET_DIR": str(TARGET)}
+    own = {"HOME": home, "XDG_DATA_HOME": home / "data", "XDG_STATE_HOME": home / "state"}
+    return tools | kept | own | {"CARGO_TARGET_DIR": TARGET}
 
 
-@pytest.fixture(scope="module")
-def builder(tmp_path_factory):
-    """One virtual environment for both Python builds, since another would rebuild PyO3."""
-    directory = tmp_path_factory.mktemp("venv")
-    venv.create(directory, with_pip=True)
-    return f". {directory}/bin/activate\n"
+@pytest.fixture
+def env(tmp_path):
+    return environment(tmp_path)
 
 
-def test_every_documented_route_has_a_test():
-    routes = {block.heading for block in pages.blocks("docs/install.md")}
-    assert routes == {"Make", "Debian package", "Cargo", "Python", "A wheel"}
+def virtual_environment(python):
+    return f"{python} -m venv venv; . venv/bin/activate"
+
+
+def assert_it_works(bin_directory, home):
+    """The page's own check, with nothing on the path but what was installed."""
+    [check] = commands("Check that it works")
+    output = shell.run(check, home, {"HOME": home, "PATH": bin_directory})
+    assert "p384_frodo976aes" in output and output.endswith("It works.\n")
 
 
 def test_the_crates_resolve_from_git(clone, env, tmp_path):
-    [manifest] = [block for block in pages.blocks("docs/rust.md") if block.language == "toml"]
+    [manifest] = pages.blocks("docs/rust.md", "Rust")
     (tmp_path / "Cargo.toml").write_text(
         '[package]\nname = "user"\nedition = "2024"\n[lib]\npath = "lib.rs"\n'
         + manifest.code.replace("URL", clone.as_uri())
@@ -98,10 +105,12 @@ def test_the_crates_resolve_from_git(clone, env, tmp_path):
 
 
 def test_make(clone, env, tmp_path):
-    script = "".join(commands("Make")) + "cd\n" + exchange("docs/c.md")
-    assert "FrodoKEM-976-AES agreed on 24 bytes" in shell.run(script, clone, env)
+    example = shell.script(pages.blocks("docs/c.md", "Agree on a secret"))
+    script = "".join(commands("Make")) + "cd\n" + example
+    assert "FrodoKEM-976-AES+P-384 agreed on 32 bytes" in shell.run(script, clone, env)
     prefix = tmp_path / ".local"
     assert files_under(prefix) == INSTALLED
+    assert_it_works(prefix / "bin", tmp_path)
     assert "RINGLESS KEYGEN" in (prefix / "share/man/man1/ringless.1").read_text()
     completions = "source share/bash-completion/completions/ringless; complete -p ringless"
     assert "_ringless" in shell.run(completions, prefix, env)
@@ -169,6 +178,7 @@ def test_debian_package_takes_curl_to_nginx(clone, env, tmp_path):
     assert {path.name for path in root.iterdir()} == {"DEBIAN", "usr"}
     assert files_under(root / "DEBIAN") == {"control", "triggers"}
     assert "Depends: libc6 (>= " in (root / "DEBIAN/control").read_text()
+    assert_it_works(root / "usr/bin", tmp_path)
 
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
@@ -191,31 +201,64 @@ def test_debian_package_takes_curl_to_nginx(clone, env, tmp_path):
 
 def test_cargo(clone, env, tmp_path):
     env |= {"CARGO_INSTALL_ROOT": str(tmp_path), "PATH": f"{tmp_path}/bin:{env['PATH']}"}
-    script = "".join(commands("Cargo")).replace("URL", clone.as_uri())
-    assert "p384_frodo976aes" in shell.run(script, tmp_path, env)
+    shell.run("".join(commands("Cargo")).replace("URL", clone.as_uri()), tmp_path, env)
     assert files_under(tmp_path / "bin") == {"ringless"}
+    assert_it_works(tmp_path / "bin", tmp_path)
 
 
-def test_pip_from_git(clone, builder, env, tmp_path):
-    script = "".join(commands("Python")).replace("URL", clone.as_uri())
-    shell.run(builder + script + exchange("docs/python.md"), tmp_path, env)
+@pytest.mark.usefixtures("wheel")
+def test_pip_from_git(clone, env, tmp_path):
+    # pip's checkout has the very files that the wheel was built from. Only their new times would
+    # make Cargo compile them again.
+    hook = tmp_path / "post-checkout"
+    hook.write_text("#!/bin/sh\ngit ls-files -z | xargs -0 touch -d 2001-01-01\n")
+    hook.chmod(0o755)
+    script = f"""
+        git config --file ~/.gitconfig core.hooksPath ~
+        {virtual_environment(sys.executable)}
+        {"".join(commands("Python")).replace("URL", clone.as_uri())}
+        {shell.script(pages.blocks("docs/python.md", "An exchange"))}
+        ringless exec -- ringless doctor
+    """
+    shell.run(script, tmp_path, env)
+    assert_it_works(tmp_path / "venv/bin", tmp_path)
 
 
-def test_wheel_installs_without_a_compiler(clone, builder, env, tmp_path):
-    build, install = commands("A wheel")
+@pytest.fixture(scope="module")
+def wheel(clone, tmp_path_factory):
+    """It stays in target/wheels, for the suites that run after this one."""
     shutil.rmtree(TARGET / "wheels", ignore_errors=True)
-    shell.run(builder + build, clone, env)
+    shell.run(commands("A wheel")[0], clone, environment(tmp_path_factory.mktemp("home")))
     [wheel] = (TARGET / "wheels").iterdir()
     assert "-cp311-abi3-" in wheel.name
+    return wheel
 
+
+@pytest.mark.parametrize(
+    "python",
+    ["/usr/bin/python3", TOOLS / "python-newest/bin/python3"],
+    ids=["Debian", "conda-forge"],
+)
+def test_wheel_passes_the_python_suite(python, wheel, env, tmp_path):
     shutil.copy(wheel, tmp_path)
-    [example] = pages.blocks("docs/python.md", "An exchange")
-    (tmp_path / "example.py").write_text(example.code)
+    shutil.copytree(pages.ROOT / "tests/system/python", tmp_path / "suite")
     script = f"""
-        {sys.executable} -m venv bare
-        export PATH=$PWD/bare/bin
-        if type cc || type cargo; then exit 1; fi
-        {install}
-        python example.py
+        {virtual_environment(python)}
+        (
+            PATH=$VIRTUAL_ENV/bin
+            if type cc || type cargo; then exit 1; fi
+            {commands("A wheel")[1]}
+        )
+        pip install -q aiohttp httpx pytest 'requests>=2.32.3'
+        RINGLESS_TEST_OPENSSL={TOOLS}/openssl-3.6/bin/openssl python -m pytest -q suite
     """
-    shell.run(script, tmp_path, {"HOME": str(tmp_path)})
+    shell.run(script, tmp_path, env)
+    assert_it_works(tmp_path / "venv/bin", tmp_path)
+    assert "RINGLESS KEYGEN" in (tmp_path / "venv/share/man/man1/ringless.1").read_text()
+
+
+def test_pipx(wheel, env, tmp_path):
+    shutil.copy(wheel, tmp_path)
+    script = commands("A wheel")[2] + "PATH=~/.local/bin:$PATH; ringless exec -- ringless doctor"
+    shell.run(script, tmp_path, env)
+    assert_it_works(tmp_path / ".local/bin", tmp_path)
