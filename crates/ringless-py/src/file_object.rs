@@ -13,7 +13,8 @@ pub(crate) struct FileObject(pub(crate) Py<PyAny>);
 impl FileObject {
     /// Takes the GIL for one call. A long job is many of these, so Ctrl-C can stop it.
     fn with<T>(&self, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> io::Result<T> {
-        Python::attach(|py| py.check_signals().and_then(|()| call(self.0.bind(py))))
+        Python::try_attach(|py| py.check_signals().and_then(|()| call(self.0.bind(py))))
+            .ok_or_else(|| io::Error::other("the interpreter is shutting down"))?
             .map_err(io::Error::other)
     }
 }
