@@ -8,8 +8,8 @@ use ringless_tls::Group;
 /// A group and a hybrid can have keys of one algorithm, but they never give the same secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum KeyType {
-    /// Such as `p384_frodo976aes`. With a curve, its secret is the two secrets joined, which is safe
-    /// only under TLS's key schedule.
+    /// Such as `p384_frodo976aes`. With a curve, its secret is the two secrets joined, which is
+    /// safe only under TLS's key schedule.
     Group(&'static Group),
     /// Such as `FrodoKEM-976-AES+P-384`, whose secret is a hash of both secrets and both messages.
     Hashed(Algorithm),
@@ -85,8 +85,8 @@ impl KeyType {
         !self.joins_secrets() && !self.algorithm().is_one_time()
     }
 
-    /// Whether a KEM is listed under its name. `openssl speed` refuses to start if it finds over 110
-    /// KEMs, so the pairings that TLS lacks have none, and borrow another hybrid's.
+    /// Whether a KEM is listed under its name. `openssl speed` refuses to start if it finds over
+    /// 110 KEMs, so the pairings that TLS lacks have none, and borrow another hybrid's.
     pub(crate) fn has_own_kem(self) -> bool {
         Algorithm::listed().any(|listed| listed == self.algorithm())
     }

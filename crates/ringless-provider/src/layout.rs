@@ -1,8 +1,8 @@
 //! The `pub` and `priv` parameters.
 //!
 //! They are the raw keys, except for a group with a curve, which has oqs-provider's layout: the
-//! length of the curve's part as four big-endian bytes, that part, and the lattice's. A NIST curve's
-//! private part is then a DER `ECPrivateKey`.
+//! length of the curve's part as four big-endian bytes, that part, and the lattice's. A NIST
+//! curve's private part is then a DER `ECPrivateKey`.
 
 use ringless::{Curve, Item, PrivateKey, PublicKey, SecretBytes};
 use sec1::der::asn1::ObjectIdentifier;

@@ -1,7 +1,7 @@
 //! What the provider lists for its key types: key managers, KEMs, encoders and decoders.
 //!
 //! OpenSSL finds the decoder for a key file by a name: the one that is registered for the file's
-//! object identifier, or else the identifier's dotted form. So identifiers are among the names here.
+//! object identifier, or else the identifier's dotted form. So those are among the names here.
 
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_int};

@@ -1,9 +1,9 @@
 // Forks while another thread is in the middle of the process's first calls. The child has no such
 // thread, so it would wait for ever on any lock that the thread held.
 //
-// The thread stops wherever the library asks for memory or randomness, as every lazy table and every
-// renewal does, and whenever it has taken one of the C library's locks. At each stop, a child must
-// be able to make all the same calls.
+// The thread stops wherever the library asks for memory or randomness, as every lazy table and
+// every renewal does, and whenever it has taken a pthread lock. At each stop, a child must be able
+// to make all the same calls.
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -48,11 +48,11 @@ ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
     return syscall(SYS_getrandom, buffer, size, flags);
 }
 
-#define STOP_HOLDING(function, type)                                               \
-    int function(type *lock) {                                                     \
+#define STOP_HOLDING(function, type)                                                     \
+    int function(type *lock) {                                                           \
         int status = (__extension__(int (*)(type *)) dlsym(RTLD_NEXT, #function))(lock); \
-        stop();                                                                    \
-        return status;                                                             \
+        stop();                                                                          \
+        return status;                                                                   \
     }
 STOP_HOLDING(pthread_mutex_lock, pthread_mutex_t)
 STOP_HOLDING(pthread_rwlock_wrlock, pthread_rwlock_t)

@@ -24,7 +24,8 @@ static size_t decapsulate(size_t input_len, const char *passphrase, const char *
     size_t ciphertext_len = fread(ciphertext, 1, sizeof ciphertext, file);
     OK(ringless_private_key_from_encrypted_key_file(input, input_len, passphrase,
                                                     strlen(passphrase), &key));
-    size_t len = ringless_public_key_algorithm(ringless_private_key_public_key(key))->shared_secret_len;
+    const ringless_public_key *half = ringless_private_key_public_key(key);
+    size_t len = ringless_public_key_algorithm(half)->shared_secret_len;
     OK(ringless_decapsulate(key, output, len, ciphertext, ciphertext_len));
     return len;
 }

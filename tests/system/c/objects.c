@@ -138,7 +138,8 @@ static ringless_status export_encrypted(const ringless_private_key *plain, ringl
 }
 
 static ringless_status open_encrypted(const char *passphrase, size_t passphrase_len) {
-    return ringless_private_key_from_encrypted_key_file(bytes, len, passphrase, passphrase_len, &key);
+    return ringless_private_key_from_encrypted_key_file(bytes, len, passphrase, passphrase_len,
+                                                        &key);
 }
 
 static void passphrases(void) {

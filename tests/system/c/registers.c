@@ -10,7 +10,7 @@ static uint8_t signal_stack[1 << 17];
 
 static void ignore(int number) { (void)number; }
 
-// Whether any 16-byte piece of a secret is in a register. The secret is read only after they are saved.
+// Whether any 16 bytes of a secret are in a register. It reads the secret only once they are saved.
 static bool is_in_registers(const uint8_t *secret, size_t len) {
     raise(SIGUSR1);
     bool found = false;

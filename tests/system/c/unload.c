@@ -1,4 +1,4 @@
-// A program that loads the library as a plug-in, and closes it while a thread that used it lives on.
+// Loads the library as a plug-in, and closes it while a thread that used it lives on.
 // Whatever the library left for that thread's end must still be there to run.
 //
 // unload LIBRARY ALGORITHM...
@@ -43,6 +43,6 @@ int main(int argc, char **argv) {
         REQUIRE(pthread_join(thread, NULL) == 0);
         puts(argv[i]);
     }
-    // It stays mapped, since a thread that met an invalid point has AWS-LC's code to run at its end.
+    // It stays mapped, since a thread that met an invalid point runs AWS-LC's code at its end.
     REQUIRE(dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD));
 }

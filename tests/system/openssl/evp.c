@@ -367,6 +367,11 @@ static void test_randomness(void)
     free(ciphertext);
 }
 
+static int ends_with(const unsigned char *data, size_t len, const Bytes *end)
+{
+    return end->len <= len && memcmp(data + len - end->len, end->data, end->len) == 0;
+}
+
 /* A key goes to DER and back, and keeps its type. Prints the identifier in its file. */
 static void test_files(void)
 {
@@ -377,6 +382,7 @@ static void test_files(void)
     X509_PUBKEY *file;
     ASN1_OBJECT *identifier;
     char dotted[128];
+    Bytes *raw = new_bytes(1);
 
     CHECK(private_len > 0 && public_len > 0);
     next = private_der;
@@ -389,6 +395,10 @@ static void test_files(void)
     CHECK(X509_PUBKEY_get0_param(&identifier, NULL, NULL, NULL, file) == 1);
     CHECK(OBJ_obj2txt(dotted, sizeof dotted, identifier, 1) > 0 && puts(dotted) >= 0);
     X509_PUBKEY_free(file);
+
+    /* `pub` and `priv` are the raw keys, with which the files end. */
+    CHECK(get(key, "pub", raw) && ends_with(public_der, public_len, raw));
+    CHECK(get(key, "priv", raw) && ends_with(private_der, private_len, raw));
 
     /* A decoder that is asked for one type never gives another. */
     for (int is_own = 0; is_own < 2; is_own++) {
@@ -405,7 +415,7 @@ static void test_files(void)
     }
     ERR_clear_error();
     EVP_PKEY_free(key), EVP_PKEY_free(private), EVP_PKEY_free(public);
-    OPENSSL_free(private_der), OPENSSL_free(public_der);
+    OPENSSL_free(private_der), OPENSSL_free(public_der), free(raw);
 }
 
 /* The kernel saves every register here, when it delivers a signal. */
