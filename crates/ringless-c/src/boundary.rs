@@ -12,7 +12,7 @@ pub(crate) fn guard(body: impl FnOnce() -> Result<(), Failure>) -> Status {
         .unwrap_or_else(|_| Err(Status::RinglessErrorInternal.because("ringless has a bug")));
     // A copy into the caller's buffer passes through the vector registers, and whatever saves them
     // next, such as a signal, would leave the secret on the stack.
-    ringless::wiping(|| ());
+    ringless::clear_registers();
     result.map_or_else(Failure::report, |()| Status::RinglessOk)
 }
 

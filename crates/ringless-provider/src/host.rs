@@ -69,7 +69,7 @@ impl Host {
             .unwrap_or_else(|_| Err(Reason::Internal.because("the provider panicked")));
         // A copy to or from OpenSSL passes through the vector registers, and whatever saves them
         // next, such as a signal, would leave the secret on the stack.
-        ringless::wiping(|| ());
+        ringless::clear_registers();
         result.map_err(|error| self.raise(key_type, error)).ok()
     }
 

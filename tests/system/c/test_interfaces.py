@@ -7,17 +7,22 @@ from pathlib import Path
 
 import pytest
 import ringless
-from programs import HERE, build
+from programs import HERE, build, installed
 
 RECOMMENDED = "FrodoKEM-976-AES+P-384"
 PASSPHRASE = "pass phrase \N{KEY}"
 PASSPHRASE_FILE = ["--passphrase-file", "passphrase"]
 # The system's may be too old to decapsulate.
-OPENSSL = ["ringless", "exec", "--", f"{os.environ['RINGLESS_TOOLS']}/openssl-3.6/bin/openssl"]
+OPENSSL = f"{os.environ['RINGLESS_TOOLS']}/openssl-3.6/bin/openssl"
 
 
 def output(*command, stdin=b""):
     return subprocess.run(command, input=stdin, check=True, stdout=subprocess.PIPE).stdout
+
+
+def openssl(command, *options):
+    module = installed("prefix", "lib/ossl-modules/ringless.so")
+    return output(OPENSSL, command, "-provider", "default", "-provider", module, *options)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +43,6 @@ def rust_tool(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     Path("passphrase").write_text(PASSPHRASE + "\n")
 
 
@@ -52,7 +56,7 @@ def make_key(interface, tools):
         output("ringless", "keygen", "--out", key, *PASSPHRASE_FILE)
     else:
         encrypted = ["-aes256", "-pass", "file:passphrase"]
-        key.write_bytes(output(*OPENSSL, "genpkey", "-algorithm", RECOMMENDED, *encrypted))
+        key.write_bytes(openssl("genpkey", "-algorithm", RECOMMENDED, *encrypted))
     return key.read_bytes()
 
 
@@ -73,14 +77,14 @@ def test_an_encrypted_hybrid_key_opens_everywhere_with_the_same_secret(maker, ke
     printed = output("ringless", "decaps", "key", "message", *PASSPHRASE_FILE)
     assert bytes.fromhex(printed.decode()) == secret
     decap = ["pkeyutl", "-decap", "-inkey", "key", "-passin", "file:passphrase", "-in", "message"]
-    output(*OPENSSL, *decap, "-secret", "secret")
+    openssl(*decap, "-secret", "secret")
     assert Path("secret").read_bytes() == secret
 
 
 def test_a_key_and_its_certificate_have_the_fingerprint_of_its_der(key_tool):
     output("ringless", "keygen", "--out", "key", "--pub", "pub")
-    der = output(*OPENSSL, "pkey", "-pubin", "-in", "pub", "-outform", "DER")
-    output("openssl", "genpkey", "-algorithm", "ed25519", "-out", "signer")
-    x509 = [*OPENSSL, "x509", "-new", "-force_pubkey", "pub", "-subj", "/CN=a", "-key", "signer"]
-    for file in [der, Path("pub").read_bytes(), output(*x509), output(*x509, "-outform", "DER")]:
+    der = openssl("pkey", "-pubin", "-in", "pub", "-outform", "DER")
+    openssl("genpkey", "-algorithm", "ed25519", "-out", "signer")
+    x509 = ["x509", "-new", "-force_pubkey", "pub", "-subj", "/CN=a", "-key", "signer"]
+    for file in [der, Path("pub").read_bytes(), openssl(*x509), openssl(*x509, "-outform", "DER")]:
         assert output(key_tool, "fingerprint", stdin=file) == hashlib.sha256(der).digest()
