@@ -27,7 +27,7 @@ pub(crate) fn session(tls: &Connection) -> String {
 pub(crate) fn failure(error: &io::Error) -> String {
     match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
         (Some(error), _) => tls_failure(error),
-        (None, ErrorKind::UnexpectedEof) => "the peer went without closing TLS".into(),
+        (None, ErrorKind::UnexpectedEof) => "the peer closed TCP without closing TLS".into(),
         (None, _) => error.to_string(),
     }
 }

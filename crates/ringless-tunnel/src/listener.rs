@@ -90,6 +90,8 @@ impl Listener {
                     is_failing = false;
                     self.start(end, socket, from).await;
                 }
+                // The peer left while it waited, which says nothing about the next.
+                Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
                     if !is_failing {
                         (self.log)(format_args!("cannot accept, and will keep trying: {error}"));

@@ -24,6 +24,9 @@ use crate::socket;
 /// How long the side that survives a break has to take the bytes that came before the break.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// The most data in a TLS record. A burst can complete one that the burst before it began.
+const RECORD: usize = 16 * 1024;
+
 /// A connection that is ready to carry data. Dropping it resets both sockets.
 pub(crate) struct Relay {
     plain: TcpStream,
@@ -134,7 +137,7 @@ impl Relay {
         // The first turn passes on any data that arrived with the end of the handshake.
         let mut burst = Vec::new();
         loop {
-            let mut plaintext = Vec::with_capacity(burst.len());
+            let mut plaintext = Vec::with_capacity(burst.len() + RECORD);
             let stream = decrypt(&mut self.tls(), &burst, &mut plaintext);
             drop(burst);
             socket::write_all(&self.plain, &plaintext).await.map_err(plain_broke)?;

@@ -11,9 +11,9 @@ use socket2::{SockRef, TcpKeepalive};
 use tokio::io::Interest;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
-/// The most that one system call moves. Larger bursts make fewer calls, until they outgrow the
-/// processor's cache. It also bounds what the tunnel holds for a reader that has stalled.
-const BURST: usize = 128 * 1024;
+/// The most that one system call moves. Larger bursts make fewer calls, and beyond this size gain
+/// little. It also bounds what the tunnel holds for a reader that has stalled.
+const BURST: usize = 256 * 1024;
 
 /// Connections that may wait to be accepted. The kernel can lower it.
 const BACKLOG: u32 = 4096;

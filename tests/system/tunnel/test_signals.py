@@ -75,6 +75,16 @@ def test_an_encrypted_key_and_its_passphrase_are_read_again(start, keys, backend
     assert_works(start("client", server), backend)
 
 
+def test_a_passphrase_from_a_pipe_is_remembered_for_a_reload(start, keys, backend):
+    plain = (keys / "server.key").rename(keys / "plain")
+    output = ["-out", keys / "server.key", "-passout", "pass:words"]
+    run("openssl", "pkcs8", "-topk8", "-in", plain, *output)
+    launcher = ["bash", "-c", 'exec "$@" --passphrase-file <(echo words)', "bash"]
+    server = start("server", backend, launcher=launcher)
+    reload(server)
+    assert_works(start("client", server), backend)
+
+
 @pytest.mark.parametrize("role", ["server", "client"])
 def test_sigterm_drains(role, start, backend):
     server = start("server", backend, "--drain-timeout", "600")
