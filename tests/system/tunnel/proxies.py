@@ -36,14 +36,17 @@ def tunnel(
     to: int,
     options: Sequence[str | Path],
     launcher: Sequence[str] = (),
+    host: str = "localhost",
 ) -> Iterator[Server]:
     """Learns the port from the log, since a probe would count as a connection."""
-    host = "localhost" if role == "client" else "127.0.0.1"
     addresses = ["--listen", "127.0.0.1:0", "--to", f"{host}:{to}"]
     command = [*launcher, RINGLESS, "tunnel", role, *addresses, *options]
     with (
         open(directory / "output.log", "wb") as log,
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log) as process,
+        # In a session of its own, as the others are: Linux can share the CPU out by session.
+        subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stderr=log, start_new_session=True
+        ) as process,
     ):
         end = Server(process, 0, directory)
         try:
@@ -56,7 +59,10 @@ def tunnel(
 
 
 def ringless(role: str, directory: Path, keys: Path, to: int) -> AbstractContextManager[Server]:
-    return tunnel(role, directory, to, [*files(keys, role), "--group", GROUP])
+    """Like the others, it is given an address, and so looks up no name for each connection."""
+    name = ["--server-name", "localhost"] if role == "client" else []
+    options = [*files(keys, role), *name, "--group", GROUP]
+    return tunnel(role, directory, to, options, host="127.0.0.1")
 
 
 def stunnel(role: str, directory: Path, keys: Path, to: int) -> AbstractContextManager[Server]:

@@ -137,5 +137,5 @@ def test_running_out_of_descriptors_does_not_stop_it(client, server, backend):
 def test_a_dead_backend_does_not_stop_it(client, server, backend):
     backend.socket.close()
     assert_refused(client)
-    await_log(server, f"cannot connect to 127.0.0.1:{backend.port}")
+    await_log(server, f"cannot connect to localhost:{backend.port}")
     assert_works(client, Backend(backend.port))
