@@ -325,9 +325,9 @@ fn other_encryption_is_read_within_the_limits_and_refused_past_them_unasked() {
 
     let (Kdf::Pbkdf2(base), Kdf::Scrypt(memory)) = (&pbkdf2.kdf, &scrypt.kdf) else { panic!() };
     let iterations =
-        |iteration_count| Kdf::from(pkcs5::pbes2::Pbkdf2Params { iteration_count, ..base.clone() });
+        |iteration_count| Kdf::from(pkcs5::pbes2::Pbkdf2Params { iteration_count, ..*base });
     let cost = |cost_parameter, parallelization| {
-        Kdf::from(pkcs5::pbes2::ScryptParams { cost_parameter, parallelization, ..memory.clone() })
+        Kdf::from(pkcs5::pbes2::ScryptParams { cost_parameter, parallelization, ..*memory })
     };
     for (kdf, answer) in [
         (iterations(10_000_000), "needs its passphrase"),

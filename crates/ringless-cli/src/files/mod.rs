@@ -6,4 +6,4 @@ mod streams;
 
 pub(crate) use input::{open, read, read_start, read_text};
 pub(crate) use staged::{Access, Output, commit_all};
-pub(crate) use streams::{is_standard_output, is_standard_stream, named};
+pub(crate) use streams::{is_standard_stream, named};

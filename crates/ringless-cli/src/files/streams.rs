@@ -7,16 +7,8 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
-use crate::output::unbuffered;
-
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
-}
-
-/// Whether standard output is this file.
-pub(crate) fn is_standard_output(path: &Path) -> bool {
-    let output = identity(unbuffered(io::stdout()).and_then(|it| it.metadata()));
-    is_standard_stream(path) || (output.is_some() && output == identity(path.metadata()))
 }
 
 /// An input's name, for a message.
