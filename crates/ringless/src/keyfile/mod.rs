@@ -15,7 +15,9 @@ mod certificate;
 mod error;
 mod fingerprint;
 mod identifier;
-#[cfg_attr(not(feature = "passphrase"), path = "no_passphrase.rs")]
+#[cfg(not(feature = "passphrase"))]
+mod no_passphrase;
+#[cfg(feature = "passphrase")]
 mod passphrase;
 mod pem;
 mod read;
@@ -25,6 +27,8 @@ mod write;
 pub use certificate::Certificate;
 pub use error::{KeyFileError, Kind};
 pub use identifier::{algorithm_of, object_identifier, object_identifiers};
+#[cfg(not(feature = "passphrase"))]
+use no_passphrase as passphrase;
 pub use passphrase::decrypt;
 pub use pkcs8::ObjectIdentifier;
 pub use read::{Contents, MAX_LEN};
