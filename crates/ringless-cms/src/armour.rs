@@ -12,7 +12,10 @@ use encoding_rs_io::DecodeReaderBytes;
 use crate::error::{Error, Result};
 use crate::limits::MAX_PREAMBLE_LEN;
 
-const PEM_LABELS: [&str; 2] = ["CMS", "PKCS7"];
+const PEM_LINES: [(&str, &str); 2] = [
+    ("-----BEGIN CMS-----", "-----END CMS-----"),
+    ("-----BEGIN PKCS7-----", "-----END PKCS7-----"),
+];
 const MIME_TYPES: [&str; 2] = ["application/pkcs7-mime", "application/x-pkcs7-mime"];
 
 /// The binary message in `input`, whichever form it has.
@@ -34,32 +37,38 @@ pub(crate) fn remove<'a>(mut input: Box<dyn Read + 'a>) -> Result<Box<dyn Read +
     Ok(Box::new(Decoded(DecoderReader::new(Body { text, end_line }, &STANDARD))))
 }
 
-/// Reads up to the base 64. Returns the line, without its spaces, that must follow it in PEM.
-fn skip_preamble(text: &mut dyn BufRead) -> Result<Option<String>> {
-    let mut in_mime_headers = false;
-    for line in text.take(MAX_PREAMBLE_LEN).split(b'\n') {
-        let line = line.map_err(Error::Read)?;
-        let line = String::from_utf8_lossy(&line);
-        let line = line.trim();
-        if in_mime_headers && line.is_empty() {
-            return Ok(None);
-        }
-        for label in PEM_LABELS {
-            if line.ends_with(&format!("-----BEGIN {label}-----")) {
-                return Ok(Some(format!("-----END{label}-----")));
+/// Reads up to the base 64. Returns the line that must follow it, if the file is PEM.
+fn skip_preamble(text: &mut impl BufRead) -> Result<Option<&'static str>> {
+    let (mut line, mut previous, mut in_mime_headers) = (Vec::new(), 0, false);
+    for byte in text.take(MAX_PREAMBLE_LEN).bytes() {
+        let byte = byte.map_err(Error::Read)?;
+        match (std::mem::replace(&mut previous, byte), byte) {
+            // A line ends with CR, LF or both.
+            (b'\r', b'\n') => {}
+            (_, b'\r' | b'\n') if in_mime_headers && line.trim_ascii().is_empty() => {
+                return Ok(None);
             }
+            (_, b'\r' | b'\n') => in_mime_headers |= names_mime_type(&std::mem::take(&mut line)),
+            _ => line.push(byte),
         }
-        let line = line.to_ascii_lowercase();
-        in_mime_headers |= MIME_TYPES.iter().any(|name| line.contains(name));
+        if let Some((_, end)) = PEM_LINES.iter().find(|(begin, _)| line.ends_with(begin.as_bytes()))
+        {
+            return Ok(Some(end));
+        }
     }
     Err(if in_mime_headers { Error::Truncated } else { Error::NotEncrypted })
+}
+
+fn names_mime_type(line: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(line).to_ascii_lowercase();
+    MIME_TYPES.iter().any(|name| line.contains(name))
 }
 
 /// The base 64 alone, without white space.
 struct Body<R> {
     text: R,
     /// Until it has been seen.
-    end_line: Option<String>,
+    end_line: Option<&'static str>,
 }
 
 impl<R: BufRead> Read for Body<R> {
@@ -88,7 +97,7 @@ impl<R: BufRead> Body<R> {
     /// Only the END line and white space may remain.
     fn check_ending(&mut self) -> Result<()> {
         let end_line = self.end_line.take().unwrap_or_default();
-        let mut expected = end_line.bytes();
+        let mut expected = end_line.bytes().filter(|&byte| byte != b' ');
         for byte in self.text.by_ref().bytes() {
             let byte = byte.map_err(Error::Read)?;
             if byte.is_ascii_whitespace() {

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Read, Seek, Write};
 
-use ringless::PrivateKey;
+use ringless::{PrivateKey, wiping};
 
 use crate::armour;
 use crate::ber::{BUFFER_LEN, Reader};
@@ -74,7 +74,7 @@ impl<'a> Message<'a> {
 
     /// Whether this key opens one of the recipients. It costs as much as [`Self::unlock`].
     pub fn opens_with(&self, key: &PrivateKey) -> bool {
-        find_content_key(self.recipients(), &[key]).is_ok()
+        wiping(|| find_content_key(self.recipients(), &[key])).is_ok()
     }
 
     /// Recovers the content's key with whichever of `keys` the file was encrypted to.
@@ -87,7 +87,7 @@ impl<'a> Message<'a> {
             return Err(Error::Unauthenticated);
         }
         let Header { recipients, cipher } = self.header;
-        let key = find_content_key(&recipients, &Vec::from_iter(keys))?;
+        let key = wiping(|| find_content_key(&recipients, &Vec::from_iter(keys)))?;
         if key.len() != cipher.key_len {
             return Err(Error::Damaged("its key is not as long as its cipher needs"));
         }
@@ -109,7 +109,7 @@ impl Unlocked<'_> {
     /// ciphertext is copied while it is checked, and the copy is decrypted. Past 1 MiB, the copy
     /// is a file without a name in [`std::env::temp_dir`].
     pub fn write_to(mut self, mut output: impl Write) -> Result<()> {
-        self.check_then_write(&mut output)
+        wiping(|| self.check_then_write(&mut output))
     }
 
     /// Writes the plaintext **before it is checked,** in one pass and with no copy.
@@ -117,7 +117,7 @@ impl Unlocked<'_> {
     /// `staging` must be something that nobody reads until this succeeds, and that is thrown away
     /// if it fails: a buffer, say, or a file that has no name yet.
     pub fn write_unverified_to(mut self, mut staging: impl Write) -> Result<()> {
-        self.write_then_check(&mut staging)
+        wiping(|| self.write_then_check(&mut staging))
     }
 
     fn write_then_check(&mut self, staging: &mut dyn Write) -> Result<()> {

@@ -20,7 +20,7 @@ pub fn encrypt(
     mut input: impl Read,
     mut output: impl Write,
 ) -> Result<()> {
-    encrypt_stream(recipients, &mut input, &mut output)
+    ringless::wiping(|| encrypt_stream(recipients, &mut input, &mut output))
 }
 
 fn encrypt_stream(

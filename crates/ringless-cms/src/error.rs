@@ -35,13 +35,13 @@ pub enum Error {
     /// A key could not be read or used, or the system gave no randomness.
     #[error(transparent)]
     Key(#[from] ringless::Error),
-    /// Keys of this algorithm are safe for only one use or a few.
+    /// Keys of the algorithm with this name are safe for only one use or a few.
     #[error(
         "a key of {0} is safe only for a limited number of uses, and nothing counts the files \
          that are encrypted to it; use a key of {recommended}",
         recommended = Algorithm::RECOMMENDED
     )]
-    UnfitRecipient(Algorithm),
+    UnfitRecipient(&'static str),
     /// A certificate has an issuer or serial number that CMS cannot carry.
     #[error(
         "the certificate's issuer or serial number breaks RFC 5280; \

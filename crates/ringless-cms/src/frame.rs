@@ -16,7 +16,7 @@ use der::oid::db::rfc5911::{ID_CT_AUTH_ENVELOPED_DATA, ID_DATA, ID_ENVELOPED_DAT
 
 use crate::ber::{
     END_OF_CONTENTS, INDEFINITE, INTEGER, OBJECT_IDENTIFIER, OCTET_STRING, Reader, SEQUENCE, SET,
-    context, field,
+    context, field, head,
 };
 use crate::cipher::{Cipher, Trailer};
 use crate::error::{Error, Result};
@@ -36,19 +36,21 @@ pub(crate) fn header(mut recipients: Vec<Vec<u8>>, cipher: &Cipher) -> Vec<u8> {
     // As DER orders a SET OF.
     recipients.sort();
     let identifier = |oid: ObjectIdentifier| field(OBJECT_IDENTIFIER, oid.as_bytes());
-    let parts: [&[u8]; _] = [
+    let before: &[&[u8]] = &[
         &[SEQUENCE, INDEFINITE],
         &identifier(ID_CT_AUTH_ENVELOPED_DATA),
         &[context(0), INDEFINITE],
         &[SEQUENCE, INDEFINITE],
         &field(INTEGER, &[0]),
-        &field(SET, &recipients.concat()),
+        &head(SET, recipients.iter().map(Vec::len).sum()),
+    ];
+    let after: &[&[u8]] = &[
         &[SEQUENCE, INDEFINITE],
         &identifier(ID_DATA),
         &cipher.identifier().to_der().expect("it is small"),
         &[CONTENT, INDEFINITE],
     ];
-    parts.concat()
+    [before, &Vec::from_iter(recipients.iter().map(Vec::as_slice)), after].concat().concat()
 }
 
 /// Everything after the content: the tag, and an end for each indefinite length of the header.

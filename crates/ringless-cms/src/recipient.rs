@@ -27,7 +27,7 @@ impl Recipient {
     pub fn new(key: PublicKey) -> Result<Self> {
         let algorithm = key.algorithm();
         if !matches!(algorithm.scheme(), Scheme::FrodoKem(set) if set.salted) {
-            return Err(Error::UnfitRecipient(algorithm));
+            return Err(Error::UnfitRecipient(algorithm.name()));
         }
         let identifier = octets(&key.key_identifier());
         Ok(Self { key, name: RecipientIdentifier::SubjectKeyIdentifier(identifier.into()) })

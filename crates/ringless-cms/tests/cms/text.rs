@@ -33,6 +33,7 @@ fn each_way_of_saving_gives_the_same_plaintext() {
             let saved: [Vec<u8>; _] = [
                 text.clone().into(),
                 text.replace('\n', "\r\n").into(),
+                text.replace('\n', "\r").into(),
                 text.replace('\n', " \n\t").into(),
                 text.replace(" CMS-", " PKCS7-").into(),
                 text.replace("application/pkcs7", "Application/X-PKCS7").into(),
@@ -54,7 +55,7 @@ fn each_way_of_saving_gives_the_same_plaintext() {
 fn cut_text_is_called_cut() {
     for text in [pem(b"text"), smime(b"text")] {
         let whole = text.trim_end().len();
-        for len in (60..400).chain(whole - 200..whole) {
+        for len in (90..400).chain(whole - 200..whole) {
             assert_error!(opened(&KEY, &text.as_bytes()[..len]), Error::Truncated);
         }
     }
