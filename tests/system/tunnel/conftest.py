@@ -15,8 +15,7 @@ POSTGRES = Path("/usr/lib/postgresql/15/bin")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_environment(tmp_path_factory):
-    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+def many_descriptors():
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 

@@ -4,10 +4,12 @@ Each takes a directory of its own, the folder that `ringless tunnel keys` made f
 the port to pass connections to. The benchmark uses these too.
 """
 
+import os
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from servers import RINGLESS, Server, free_port, listening, wait_until
 
@@ -136,13 +138,23 @@ stream {{
     return with_provider(["/usr/sbin/nginx", "-g", "daemon off;", "-c"], config, port, directory)
 
 
+@contextmanager
 def with_provider(
     command: Sequence[str], config: str, port: int, directory: Path
-) -> AbstractContextManager[Server]:
+) -> Iterator[Server]:
     path = directory / "proxy.conf"
     path.write_text(config)
-    launcher = ["env", f"XDG_STATE_HOME={directory}", str(RINGLESS), "exec", "--group", GROUP, "--"]
-    return listening([*launcher, *command, path], port, directory)
+    launcher = [str(RINGLESS), "exec", "--group", GROUP, "--"]
+    with own_state() as env, listening([*launcher, *command, path], port, directory, env) as proxy:
+        yield proxy
+
+
+@contextmanager
+def own_state() -> Iterator[dict[str, str]]:
+    """An environment in which `exec` leaves no file behind. Every user must reach its folder."""
+    with TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield os.environ | {"XDG_STATE_HOME": folder}
 
 
 def resident_bytes(proxy: Server) -> int:

@@ -1,10 +1,10 @@
 """The examples of docs/tunnel.md, and the systemd unit."""
 
-import os
 import re
 
 import pages
 import shell
+from proxies import own_state
 from servers import RELEASE, RINGLESS, ROOT, free_port, listening
 from streams import assert_works, attempt
 
@@ -16,8 +16,9 @@ def test_the_examples_run(postgres, company, tmp_path):
     headings = ["Protect a database", "Use your own authority", "Put another program at one end"]
     blocks = [block for it in headings for block in pages.blocks("docs/tunnel.md", it)]
     script = shell.script([block for block in blocks if block.run_by], {5432: postgres.port})
-    env = os.environ | {"PATH": f"{RELEASE}:{os.environ['PATH']}"}
-    assert re.search(r"^ +42$", shell.run(script, tmp_path, env), re.MULTILINE)
+    with own_state() as env:
+        output = shell.run(script, tmp_path, env | {"PATH": f"{RELEASE}:{env['PATH']}"})
+    assert re.search(r"^ +42$", output, re.MULTILINE)
 
 
 def test_systemd_accepts_the_unit(tmp_path):
