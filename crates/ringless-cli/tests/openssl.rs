@@ -9,7 +9,10 @@ use std::process::Command;
 const RINGLESS: &str = env!("CARGO_BIN_EXE_ringless");
 
 fn fails(arguments: &[&str], status: i32, cause: &str) {
-    let output = Command::new(RINGLESS).args(arguments).output().unwrap();
+    let state = tempfile::tempdir().unwrap();
+    fs::set_permissions(&state, Permissions::from_mode(0o755)).unwrap();
+    let mut command = Command::new(RINGLESS);
+    let output = command.args(arguments).env("XDG_STATE_HOME", state.path()).output().unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(status), &[][..]), "{message}");
     assert!(message.contains(cause), "{message}");
@@ -21,6 +24,9 @@ fn wrong_usage() {
     fails(&["exec", "--group", "x25519_frodo604aes", "--", "true"], 2, "x25519_frodo640aes");
     fails(&["config", "caddy"], 2, "nginx");
     fails(&["config", "openssl", "--site", "demo"], 2, "for a server");
+    fails(&["config", "postfix", "--site", "demo"], 2, "no --site for postfix");
+    fails(&["config", "nginx", "--out", "lines"], 2, "--out is for openssl");
+    fails(&["config", "nginx", "--force"], 2, "--site");
     fails(&["config", "nginx", "--key", "key.pem"], 2, "--cert");
     fails(&["config", "nginx", "--site", "demo", "--listen", "1; evil"], 2, "--listen");
 }

@@ -47,7 +47,8 @@ def test_a_wrapper_that_would_drop_the_configuration(option):
     assert "put it before" in refused(*under(), "timeout", "60", "env", option, "echo", "ran")
 
 
-def test_a_launcher_that_would_drop_the_configuration():
+def test_a_launcher_that_would_drop_the_configuration(tmp_path):
+    assert run(*under(), shutil.copy("/bin/echo", tmp_path / "service"), "ran") == "ran\n"
     assert "another environment" in refused(*under(), "chroot", "--version")
 
 

@@ -1,6 +1,6 @@
 //! Checks for programs that need no lines of their own.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use ringless_tls::Policy;
 
 use crate::openssl::lists;
@@ -26,12 +26,17 @@ pub(super) fn node(node: &Program, _: &Policy) -> Result<()> {
 }
 
 pub(super) fn launcher(launcher: &Program, _: &Policy) -> Result<()> {
-    bail!(
+    // Anybody's own program may be called `service`.
+    let is_the_systems =
+        ["/usr/bin", "/usr/sbin", "/bin", "/sbin"].iter().any(|it| launcher.path.starts_with(it));
+    ensure!(
+        !is_the_systems,
         "what {} starts gets another environment or root folder, and so not the configuration. Put \
          `ringless exec --` in the command that it starts, or name the output of \
          `ringless config openssl` in that command's OPENSSL_CONF",
         launcher.name()
-    )
+    );
+    Ok(())
 }
 
 /// The handshakes would fail anyway, but libssl would say only "no suitable groups".

@@ -74,13 +74,10 @@ fn check_rules(file: &str) -> Result<()> {
     for (line, number) in files::read_text(file.as_ref())?.lines().zip(1..) {
         let rule = line.split('#').next().unwrap_or_default();
         match rule.split_whitespace().collect::<Vec<_>>()[..] {
-            // The first rule that matches decides.
-            ["hostnossl" | "host", "all", "all", "all", "reject"] => break,
             [] | ["local" | "hostssl" | "hostgssenc", ..] | [.., "reject"] => {}
             _ => bail!(
                 "line {number} of {file} may let a client in without TLS, which libpq tries when a \
-                 handshake fails. Change `host` to `hostssl`, or put `hostnossl all all all reject` \
-                 first"
+                 handshake fails. Change `host` to `hostssl`"
             ),
         }
     }
