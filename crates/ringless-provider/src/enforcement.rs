@@ -17,8 +17,10 @@ pub(crate) struct Enforcement {
 
 impl Enforcement {
     pub(crate) fn read(host: &Host) -> Result<Self> {
-        let from_environment = || Some(std::env::var_os(VARIABLE)?.to_string_lossy().into_owned());
-        let policy = match host.setting("allow_groups").or_else(from_environment).as_deref() {
+        let is_configured = ["activate", "module"].iter().any(|name| host.setting(name).is_some());
+        let variable = std::env::var_os(VARIABLE).filter(|_| !is_configured);
+        let variable = variable.map(|list| list.to_string_lossy().into_owned());
+        let policy = match host.setting("allow_groups").or(variable).as_deref() {
             None | Some("any") => None,
             Some(list) => Some(parse_policy(list)?),
         };

@@ -1,8 +1,8 @@
 //! The TLS-GROUP capability, which tells libssl of our groups and withdraws the forbidden ones.
 //!
-//! libssl builds its table of groups from each provider in turn, and uses the first entry for a code
-//! point. So a provider that comes first can declare a code point fit for no protocol, and then no
-//! list that a program sets brings it back. OpenSSL does not document this, which is why
+//! libssl builds its table of groups from each provider in turn, and uses the first entry for a
+//! code point. So a provider that comes first can declare a code point fit for no protocol, and
+//! then no list that a program sets brings it back. OpenSSL does not document this, which is why
 //! `ringless exec` proves it before each run.
 
 use std::ffi::{CStr, CString, c_int};

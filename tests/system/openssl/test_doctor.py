@@ -47,7 +47,10 @@ def test_names_the_group_and_the_provider(openssl, tmp_path):
 
 def test_defaults_alone_do_not_pass_for_the_strict_policy(openssl, tmp_path):
     config = provider_config(tmp_path / "defaults.cnf", tls=f"{SOUND}\nMinProtocol = TLSv1.3")
-    result = attempt(*doctor(openssl, ["--json"]), OPENSSL_CONF=config)
+    # The variable is for a provider with no section, and must not flatter this file.
+    result = attempt(
+        *doctor(openssl, ["--json"]), OPENSSL_CONF=config, RINGLESS_ALLOW_GROUPS="frodo"
+    )
     report = json.loads(result.stdout)
     assert (result.returncode, report["ok"], report["group"]) == (1, False, GROUP)
     assert (report["classical_groups"], report["tls_1_2"]) == ("accepted", "accepted")

@@ -1,8 +1,8 @@
 //! The OpenSSL configuration that ringless writes: the user's own, with a policy in force.
 //!
 //! It needs no other file of the user's, no working folder and no variable, and everybody may read
-//! it. Settings that not everybody could read go in a private file, which it includes: OpenSSL skips
-//! that for another user, who is left with the public settings and the policy.
+//! it. Settings that not everybody could read go in a private file, which it includes: OpenSSL
+//! skips that for another user, who is left with the public settings and the policy.
 
 use std::path::{Path, PathBuf};
 

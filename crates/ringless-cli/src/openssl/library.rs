@@ -24,7 +24,8 @@ macro_rules! functions {
 
         impl Functions {
             fn find(library: &libloading::Library) -> Result<Self, libloading::Error> {
-                // SAFETY: the signatures are those of OpenSSL 3 and 4, and no older one has them all.
+                // SAFETY: the signatures are those of OpenSSL 3 and 4, and no older one has them
+                // all.
                 unsafe { Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* }) }
             }
         }

@@ -1,7 +1,8 @@
 //! Which OpenSSL a program will load, if any.
 //!
-//! Loading a library runs its code, perhaps as root. So only two kinds are ever loaded: the one that
-//! the dynamic loader picks for the program, and one that no other user could have put in place.
+//! Loading a library runs its code, perhaps as root. So only two kinds are ever loaded: the one
+//! that the dynamic loader picks for the program, and one that no other user could have put in
+//! place.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;

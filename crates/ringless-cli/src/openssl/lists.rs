@@ -82,8 +82,8 @@ pub(super) fn comment(policy: &Policy, version: Version) -> String {
     text
 }
 
-/// The syntax of 3.5. `/` ends a tier: a server asks for a retry rather than take a share of a later
-/// one. `*` sends a share: for the best group, and for X25519MLKEM768, whose share is small.
+/// The syntax of 3.5. `/` ends a tier: a server asks for a retry rather than take a share of a
+/// later one. `*` sends a share: for the best group, and for X25519MLKEM768, whose share is small.
 fn tiers(policy: &Policy) -> String {
     let is_ml_kem = |group: &PostQuantumGroup| *group == PostQuantumGroup::X25519MlKem768;
     let runs = policy.post_quantum().chunk_by(|a, b| is_ml_kem(a) == is_ml_kem(b));

@@ -1,6 +1,7 @@
 //! The commands that put the provider to work in OpenSSL programs.
 //!
-//! None of them links OpenSSL. They load the library that the program in question would, and ask it.
+//! None of them links OpenSSL. They load the library that the program in question would, and ask
+//! it.
 
 // The commands.
 mod config;

@@ -60,8 +60,8 @@ impl Overlay<'_> {
         if self.policy.allows_classical() {
             return;
         }
-        // To withdraw groups, the provider must come first in the order of names. Its path does, and
-        // is a name by which a program can load it again into a library context of its own.
+        // To withdraw groups, the provider must come first in the order of names. Its path does,
+        // and is a name by which a program can load it again into a library context of its own.
         settings.set(OURS, "identity", self.module);
 
         // OpenSSL carries on if a module does not load. But it stops at a setting whose name is too
@@ -97,7 +97,8 @@ impl Overlay<'_> {
     fn set_defaults(&self, settings: &mut Settings, tls: &str) -> Result<()> {
         settings.remove(tls, |name| name.starts_with("ringless"));
         if !self.policy.allows_classical() {
-            // A clean refusal for old peers. Programs tend to override one of the two, but not both.
+            // A clean refusal for old peers. Programs tend to override one of the two, but not
+            // both.
             settings.set(tls, "ringless.MinProtocol", "TLSv1.3");
             settings.set(tls, "ringless.Protocol", "-ALL,TLSv1.3");
             // Older versions skip a list that they cannot read. TLS 1.3 cannot use this one.

@@ -91,7 +91,8 @@ impl<'a> Proof<'a> {
     }
 }
 
-/// Stock OpenSSL 3.5 uses X25519MLKEM768 unasked, so that counts only where the policy puts it first.
+/// Stock OpenSSL 3.5 uses X25519MLKEM768 unasked, so that counts only where the policy puts it
+/// first.
 fn is_expected(negotiated: &Negotiated, policy: &Policy) -> bool {
     match negotiated.group() {
         Some(group) => negotiated.provider_is_ours && policy.groups().any(|it| it == group),

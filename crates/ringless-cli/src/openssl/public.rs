@@ -110,7 +110,8 @@ impl Reader {
     }
 }
 
-/// The path in what follows `.include`. One with variables or escapes names no file, and is left out.
+/// The path in what follows `.include`. One with variables or escapes names no file, and is left
+/// out.
 fn included_path(rest: &[u8]) -> PathBuf {
     let rest = rest.split(|&byte| byte == b'#').next().unwrap_or_default().trim_ascii();
     let rest = rest.strip_prefix(b"=").unwrap_or(rest).trim_ascii();

@@ -1,8 +1,8 @@
 //! Where generated files are kept.
 //!
 //! OpenSSL and GnuTLS take a file that they cannot read for an empty one, and carry on classically.
-//! So a file must outlive this process, for daemons and their children; no cleaner may remove it, and
-//! no other user replace it; and it must stay readable when a program changes user.
+//! So a file must outlive this process, for daemons and their children; no cleaner may remove it,
+//! and no other user replace it; and it must stay readable when a program changes user.
 
 use std::env;
 use std::fs::{self, DirBuilder, Permissions};

@@ -1,4 +1,5 @@
-//! Looks through `env`, `timeout` and their like, and through scripts, to the program that will run.
+//! Looks through `env`, `timeout` and their like, and through scripts, to the program that will
+//! run.
 //!
 //! This only lets `exec` choose the right library and refuse early. A program behind a wrapper that
 //! is not listed here inherits the configuration like any other child.
@@ -27,7 +28,8 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("runuser", "-u -g -G --user --group --supp-group", 0),
     (
         "setpriv",
-        "--reuid --regid --ruid --rgid --euid --egid --groups --inh-caps --ambient-caps --bounding-set --pdeathsig",
+        "--reuid --regid --ruid --rgid --euid --egid --groups --inh-caps --ambient-caps \
+         --bounding-set --pdeathsig",
         0,
     ),
     ("setsid", "", 0),
