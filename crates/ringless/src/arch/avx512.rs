@@ -134,13 +134,16 @@ impl Simd for Avx512 {
     }
 }
 
+in_place!(pin, "avx512f", zmm_reg, __m512i, "/* {0} */");
+in_place!(pin_pair, "avx512f,avx512vl", zmm_reg, __m128i, "/* {0:x} */");
 in_place!(dpwssd, "avx512f,avx512vnni", zmm_reg, __m512i, "vpdpwssd {0}, {1}, {2}", a, b);
 in_place!(aes_round, "avx512f,vaes", zmm_reg, __m512i, "vaesenc {0}, {0}, {1}", key);
 in_place!(aes_last_round, "avx512f,vaes", zmm_reg, __m512i, "vaesenclast {0}, {0}, {1}", key);
 
-/// The Keccak operations at one vector width.
+/// The Keccak operations at one vector width. Each result is pinned, since the round is written in
+/// the one order that needs no more than the 32 registers.
 macro_rules! lanes {
-    ($token:ty, $lane:ty, $splat:ident, $xor:ident, $logic:ident, $rotate:ident) => {
+    ($token:ty, $lane:ty, $splat:ident, $xor:ident, $logic:ident, $rotate:ident, $pin:ident) => {
         impl Lanes for $token {
             type Lane = $lane;
             const STATE_FITS: bool = true;
@@ -165,15 +168,15 @@ macro_rules! lanes {
                 }
 
                 fn xor3(self, a: $lane, b: $lane, c: $lane) -> $lane {
-                    $logic::<XOR3>(a, b, c)
+                    $pin($logic::<XOR3>(a, b, c))
                 }
 
                 fn chi(self, a: $lane, b: $lane, c: $lane) -> $lane {
-                    $logic::<CHI>(a, b, c)
+                    $pin($logic::<CHI>(a, b, c))
                 }
 
                 fn rotate_left(self, a: $lane, bits: u32) -> $lane {
-                    $rotate(a, self.splat(bits.into()))
+                    $pin($rotate(a, self.splat(bits.into())))
                 }
             }
         }
@@ -186,9 +189,9 @@ lanes!(
     _mm512_set1_epi64,
     _mm512_xor_si512,
     _mm512_ternarylogic_epi64,
-    _mm512_rolv_epi64
+    _mm512_rolv_epi64,pin
 );
-lanes!(TwoLanes, __m128i, _mm_set1_epi64x, _mm_xor_si128, _mm_ternarylogic_epi64, _mm_rolv_epi64);
+lanes!(TwoLanes, __m128i, _mm_set1_epi64x, _mm_xor_si128, _mm_ternarylogic_epi64, _mm_rolv_epi64,pin_pair);
 
 impl AesRounds<__m512i> for Avx512 {
     intrinsics! {

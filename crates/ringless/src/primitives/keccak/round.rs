@@ -18,33 +18,42 @@ pub(crate) fn permute<L: Lanes>(cpu: L, state: &mut State<L>) {
 #[cfg_attr(not(unoptimised), inline(always))]
 fn round<L: Lanes>(cpu: L, a: &State<L>, out: &mut State<L>, constant: u64) {
     let parity = parities(cpu, a);
-    let mut rotated = parity;
-    unroll!(X in [0 1 2 3 4] {
-        rotated[X] = cpu.rotate_left(parity[X], 1);
-    });
+    let (planes, _) = out.as_chunks_mut();
     if L::STATE_FITS {
-        let mut b = *a;
+        // θ and ρ in place, a column at a time, so that only one rotated parity is live.
+        let mut moved = *a;
         unroll!(X in [0 1 2 3 4] {
+            let rotated = cpu.rotate_left(parity[(X + 1) % 5], 1);
             unroll!(Y in [0 1 2 3 4] {
-                const I: usize = X + 5 * Y;
-                b[I] = cpu.xor3(a[I], parity[(X + 4) % 5], rotated[(X + 1) % 5]);
-                b[I] = cpu.rotate_left(b[I], OFFSETS[I]);
+                moved[X + 5 * Y] = cpu.xor3(a[X + 5 * Y], parity[(X + 4) % 5], rotated);
+            });
+            unroll!(Y in [0 1 2 3 4] {
+                moved[X + 5 * Y] = rho(cpu, X + 5 * Y, moved[X + 5 * Y]);
             });
         });
         unroll!(Y in [0 1 2 3 4] {
-            out.as_chunks_mut().0[Y] = plane(cpu, Y, #[inline(always)] |i| b[i]);
+            planes[Y] = plane(cpu, Y, #[inline(always)] |i| moved[i]);
         });
-        out[0] = cpu.xor(out[0], cpu.splat(constant));
-        return;
+    } else {
+        let mut rotated = parity;
+        unroll!(X in [0 1 2 3 4] {
+            rotated[X] = cpu.rotate_left(parity[X], 1);
+        });
+        // Only what one plane needs at a time. In this order the compiler spills least.
+        unroll!(Y in [1 2 3 4 0] {
+            planes[Y] = plane(cpu, Y, #[inline(always)] |i| {
+                rho(cpu, i, cpu.xor3(a[i], parity[(i + 4) % 5], rotated[(i + 1) % 5]))
+            });
+        });
     }
-    // In this order the compiler spills least.
-    unroll!(Y in [1 2 3 4 0] {
-        out.as_chunks_mut().0[Y] = plane(cpu, Y, #[inline(always)] |i| {
-            let lane = cpu.xor3(a[i], parity[(i + 4) % 5], rotated[(i + 1) % 5]);
-            if i == 0 { lane } else { cpu.rotate_left(lane, OFFSETS[i]) }
-        });
-    });
+    // ι
     out[0] = cpu.xor(out[0], cpu.splat(constant));
+}
+
+/// ρ on lane `i`.
+#[inline(always)]
+fn rho<L: Lanes>(cpu: L, i: usize, lane: L::Lane) -> L::Lane {
+    if i == 0 { lane } else { cpu.rotate_left(lane, OFFSETS[i]) }
 }
 
 /// The parity of each column. θ adds to column x that of column x − 1, and that of column x + 1
