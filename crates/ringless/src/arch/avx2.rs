@@ -29,7 +29,6 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
     type Words = __m256i;
     const REGISTERS: usize = 16;
     const WIDE_SUMS: bool = true;
-    const SPARE_INTEGER_PIPES: bool = true;
 
     #[inline(always)]
     fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {

@@ -40,7 +40,6 @@ impl Simd for Avx512 {
     type Words = __m512i;
     const REGISTERS: usize = 32;
     const WIDE_SUMS: bool = true;
-    const SPARE_INTEGER_PIPES: bool = true;
 
     #[inline(always)]
     fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {
@@ -189,9 +188,18 @@ lanes!(
     _mm512_set1_epi64,
     _mm512_xor_si512,
     _mm512_ternarylogic_epi64,
-    _mm512_rolv_epi64,pin
+    _mm512_rolv_epi64,
+    pin
 );
-lanes!(TwoLanes, __m128i, _mm_set1_epi64x, _mm_xor_si128, _mm_ternarylogic_epi64, _mm_rolv_epi64,pin_pair);
+lanes!(
+    TwoLanes,
+    __m128i,
+    _mm_set1_epi64x,
+    _mm_xor_si128,
+    _mm_ternarylogic_epi64,
+    _mm_rolv_epi64,
+    pin_pair
+);
 
 impl AesRounds<__m512i> for Avx512 {
     intrinsics! {

@@ -23,6 +23,7 @@ mod wiping;
 pub use backend::Backend;
 pub(crate) use backend::{Cpu, dispatch};
 pub(crate) use macros::unroll;
+#[cfg(test)]
 pub(crate) use portable::Portable;
 pub(crate) use simd::{AesRounds, BitSlices, Block, Lanes, Simd, splat_block};
 pub(crate) use timing::opaque;

@@ -24,8 +24,6 @@ pub(crate) trait Simd: Lanes {
     /// Whether [`mul_add`](Self::mul_add) keeps each sum as a signed 32-bit number, and not just
     /// modulo 2¹⁶. Merged noise needs those bits.
     const WIDE_SUMS: bool = false;
-    /// Whether integer code was measured to run almost for free in the middle of a product.
-    const SPARE_INTEGER_PIPES: bool = false;
 
     /// Runs `kernel` in a function of its own, compiled with this back end's features.
     fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T;

@@ -4,7 +4,7 @@
 //! little more than the price of one. States live on the stack, which each operation wipes.
 
 use crate::arch::{Backend, Lanes, Simd, dispatch, unroll};
-use crate::primitives::keccak::{Squeezer, permute};
+use crate::primitives::keccak::permute;
 
 const MAX_RATE: usize = 168;
 
@@ -95,25 +95,14 @@ impl Stream {
         self.read_beside(out, &mut self.function.start(self.backend), &[]);
     }
 
-    /// Fills `out`, as far as possible while `work` runs and advances the squeezer that it is given.
-    pub(crate) fn read_during<T>(
-        &mut self,
-        out: &mut [u8],
-        work: impl FnOnce(&mut Squeezer<'_>) -> T,
-    ) -> T {
-        let out = self.read_buffered(out);
-        let mut squeezer = Squeezer::new(self.state, self.function.rate, out);
-        let result = work(&mut squeezer);
-        let filled;
-        (self.state, filled) = squeezer.stop();
-        self.read(&mut out[filled..]);
-        result
-    }
-
     /// Fills `out`, and advances `hash` over as much of `known` as comes for free. `hash` must be
     /// of the same function.
     pub(crate) fn read_beside(&mut self, out: &mut [u8], hash: &mut Hash, known: &[u8]) {
-        let (rate, out) = (self.function.rate, self.read_buffered(out));
+        let rate = self.function.rate;
+        let (buffered, out) = out.split_at_mut(out.len().min(rate - self.used));
+        buffered.copy_from_slice(&self.block[self.used..][..buffered.len()]);
+        self.used += buffered.len();
+
         let (blocks, rest) = out.split_at_mut(self.function.whole_blocks(out.len()));
         self.squeeze(blocks, hash, known);
         if !rest.is_empty() {
@@ -122,14 +111,6 @@ impl Stream {
             rest.copy_from_slice(&block[..rest.len()]);
             (self.block, self.used) = (block, rest.len());
         }
-    }
-
-    /// Starts `out` with what is left of the last block, and returns the rest of it.
-    fn read_buffered<'a>(&mut self, out: &'a mut [u8]) -> &'a mut [u8] {
-        let (buffered, rest) = out.split_at_mut(out.len().min(self.function.rate - self.used));
-        buffered.copy_from_slice(&self.block[self.used..][..buffered.len()]);
-        self.used += buffered.len();
-        rest
     }
 
     /// Squeezes whole blocks: beside the hash while it has input, and then alone.

@@ -8,8 +8,8 @@ use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
 
 use super::model::{self, Rows};
 use super::{backends, bytes, cases, wiped, words};
+use crate::Expansion;
 use crate::arch::Portable;
-use crate::primitives::keccak::Squeezer;
 use crate::primitives::ntt::N;
 use crate::primitives::pack;
 use crate::primitives::sponge::{SHA3_256, SHAKE128, SHAKE256};
@@ -17,7 +17,6 @@ use crate::schemes::bcns::{Bcns, Transformed};
 use crate::schemes::frodo::{matrix::Matrix, product, source::Source};
 use crate::schemes::newhope::{Q, RING, canonical, quotient};
 use crate::secret::{Masks, equal};
-use crate::{Backend, Expansion};
 
 fn random_rows(seed: u64, rows: usize, columns: usize) -> Rows {
     words(seed, rows * columns).chunks(columns).map(Vec::from).collect()
@@ -31,10 +30,6 @@ fn matrix(rows: &Rows) -> Matrix {
 
 fn rows(matrix: &Matrix) -> Rows {
     (0..matrix.rows).map(|i| matrix.row(i).into()).collect()
-}
-
-fn left_product(backend: Backend, s: &Matrix, a: &Source<'_>) -> Rows {
-    rows(&product::left(backend, s, a, &mut Squeezer::idle()))
 }
 
 pub(super) fn reference_shake(wide: bool, message: &[u8], len: usize) -> Vec<u8> {
@@ -60,7 +55,7 @@ proptest! {
             assert!(rows(&kept) == a, "{backend:?}");
             for source in [generated(), Source::stored(&kept)] {
                 assert!(*product::right(backend, &source, &matrix(&s)) == right, "{backend:?}");
-                assert!(left_product(backend, &matrix(&s), &source) == left, "{backend:?}");
+                assert!(rows(&product::left(backend, &matrix(&s), &source)) == left, "{backend:?}");
             }
         }
     }
@@ -85,22 +80,9 @@ proptest! {
             let (right, left) = (model::multiply(&a, &model::transpose(&s)).concat(), model::multiply(&s, &a));
             for source in [generated, Source::stored(&kept)] {
                 assert!(*product::right(backend, &source, &noise) == right, "{backend:?}");
-                assert!(left_product(backend, &noise, &source) == left, "{backend:?}");
+                assert!(rows(&product::left(backend, &noise, &source)) == left, "{backend:?}");
             }
         }
-    }
-
-    /// The work may end at any point of a permutation, or outlast the room.
-    #[test]
-    fn a_sponge_squeezed_in_pieces(wide: bool, reads in prop::collection::vec((0..700usize, 0..400usize), 0..8)) {
-        let function = if wide { SHAKE128 } else { SHAKE256 };
-        let (mut stream, mut output) = (function.stream(Backend::PORTABLE, &[b"seed"]), Vec::new());
-        for (len, pieces) in reads {
-            let mut out = vec![0; len];
-            stream.read_during(&mut out, |squeezer| (0..pieces).for_each(|_| squeezer.advance()));
-            output.extend(out);
-        }
-        assert_eq!(output, reference_shake(wide, b"seed", output.len()));
     }
 
     #[test]

@@ -1,16 +1,9 @@
-//! Keccak-f\[1600\] (FIPS 202, section 3), in the three schedules that the schemes need. All are
-//! built on the one [`round::plane`].
-//!
-//! | Schedule | States | For |
-//! |---|---|---|
-//! | [`permute`] | As many as a vector holds | Hashes and noise, and A on CPUs that can rotate |
-//! | [`Sliced`] | 32, bit-sliced | A on AVX2 |
-//! | [`Squeezer`] | One, a third of a round at a time | Noise, in the shadow of a matrix product |
+//! Keccak-f\[1600\] (FIPS 202, section 3), in two schedules that share one [`round::plane`]:
+//! [`permute`], on as many states as a vector holds, and [`Sliced`], on 32 for a CPU that cannot
+//! rotate.
 
 mod round;
 mod sliced;
-mod squeezer;
 
 pub(crate) use round::{State, permute};
 pub(crate) use sliced::Sliced;
-pub(crate) use squeezer::Squeezer;

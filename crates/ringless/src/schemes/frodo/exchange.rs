@@ -11,7 +11,6 @@ use super::source::{Expansion, Source};
 use crate::Error;
 use crate::arch::Backend;
 use crate::primitives::coins::Coins;
-use crate::primitives::keccak::Squeezer;
 use crate::primitives::pack::{pack, unpack};
 use crate::secret::{SharedSecret, Wiped, draw};
 
@@ -155,7 +154,7 @@ impl Frodo<'_> {
 
         let mut message = vec![0; set.reply_len()];
         let row_len = set.n / 8 * (set.log_q - set.bob_dropped_bits) as usize;
-        let mut b_prime = product::left(backend, &s, &self.a(seed), &mut Squeezer::idle());
+        let mut b_prime = product::left(backend, &s, &self.a(seed));
         for i in 0..set.m_bar {
             draws.add_noise(self, b_prime.row_mut(i));
             let out = &mut message[i * row_len..][..row_len];

@@ -146,7 +146,8 @@ impl FrodoKem<'_> {
         let s = pipeline.sample_matrix();
 
         // B′ = S′·A + E′; c1 = Pack(B′)
-        pipeline.pack_product_with_error(&s, &self.a(public.bytes, public.a));
+        let mut b_prime = product::left(backend, &s, &self.a(public.bytes, public.a));
+        (0..8).for_each(|i| pipeline.pack_with_error(b_prime.row_mut(i)));
 
         // V = S′·B + E″; C = V + Encode(u); c2 = Pack(C)
         let b_transposed = Matrix::transpose_of(backend, &self.b(public.bytes), 8, lattice.n);

@@ -13,20 +13,16 @@
 //! Encaps   noise for S′   │ S′·A           │ noise for E′
 //!                         │                │ hash of the ciphertext
 //!
-//! Decaps   noise for S′   │ S′·A           │
-//!          hash of the    │ noise for E′, on the
-//!          ciphertext     │ integer pipes  │
+//! Decaps   noise for S′   │ S′·A           │ noise for E′
+//!          hash of the    │                │
+//!          ciphertext     │                │
 //! ```
 
 use super::matrix::Matrix;
 use super::parameters::{FrodoKemParameters, FrodoParameters};
-use super::product;
-use super::source::Source;
 use crate::arch::Backend;
-use crate::primitives::keccak::Squeezer;
 use crate::primitives::pack::pack;
 use crate::primitives::sponge::{Hash, Stream};
-use crate::secret::Wiped;
 
 /// The entries that are sampled and packed at a time. The hash runs one such piece behind the noise.
 const PIECE: usize = 512;
@@ -76,26 +72,9 @@ impl<'a> Pipeline<'a> {
     pub(super) fn pack_with_error(&mut self, entries: &mut [u16]) {
         for piece in entries.chunks_mut(PIECE) {
             self.add_noise(piece);
-            self.pack(piece);
-        }
-    }
-
-    /// Appends Pack(S′·A + the next samples) to the message.
-    pub(super) fn pack_product_with_error(&mut self, s: &Matrix, a: &Source<'_>) {
-        let Self { backend, lattice, .. } = *self;
-        if self.received.is_none() {
-            // The hash must wait for the product, and then the error is free beside it.
-            let mut product = product::left(backend, s, a, &mut Squeezer::idle());
-            return (0..8).for_each(|i| self.pack_with_error(product.row_mut(i)));
-        }
-        // The hash went beside S′, so the error would be squeezed alone. It hides in the product.
-        let mut random = Wiped::new(8 * 2 * lattice.n);
-        let mut product =
-            self.noise.read_during(&mut random, |spare| product::left(backend, s, a, spare));
-        for i in 0..8 {
-            let random = &random[i * 2 * lattice.n..][..2 * lattice.n];
-            lattice.noise.add_samples(backend, random, product.row_mut(i));
-            self.pack(product.row(i));
+            let len = piece.len() / 8 * self.lattice.log_q as usize;
+            pack(self.backend, piece, self.lattice.log_q, &mut self.message[self.written..][..len]);
+            self.written += len;
         }
     }
 
@@ -115,11 +94,5 @@ impl<'a> Pipeline<'a> {
         let known = self.received.unwrap_or(&self.message[..self.written]);
         self.noise.read_beside(random, &mut self.hash, known);
         self.lattice.noise.add_samples(self.backend, random, piece);
-    }
-
-    fn pack(&mut self, entries: &[u16]) {
-        let len = entries.len() / 8 * self.lattice.log_q as usize;
-        pack(self.backend, entries, self.lattice.log_q, &mut self.message[self.written..][..len]);
-        self.written += len;
     }
 }

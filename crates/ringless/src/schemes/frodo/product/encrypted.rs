@@ -10,7 +10,6 @@ use bytemuck::{Zeroable, cast_slice_mut};
 
 use super::walk::{GROUP, LONGEST_RUN, Walk};
 use crate::arch::{AesRounds, Block, Simd, unroll};
-use crate::primitives::keccak::Squeezer;
 use crate::schemes::frodo::source::{AesTables, LateRounds};
 use crate::secret::Wiped;
 
@@ -70,7 +69,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Along<'_, S::Words, A> {
                 swap(&mut row, &mut next);
             }
             let next_row = next_rows[ROW];
-            sums[ROW] = Pass { a: [row, row], weights, terms, next, spare: None }.run(
+            sums[ROW] = Pass { a: [row, row], weights, terms, next }.run(
                 cpu,
                 &a.rounds,
                 #[inline(always)]
@@ -83,32 +82,25 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Along<'_, S::Words, A> {
     }
 }
 
-struct Down<'a, 's, V, A> {
+struct Down<'a, V, A> {
     a: Terms<'a, V, A>,
     /// This run and the next, each as its even rows and its odd rows.
     this: &'a mut [[V; LONGEST_RUN]; 2],
     next: &'a mut [[V; LONGEST_RUN]; 2],
-    spare: &'a mut Squeezer<'s>,
 }
 
-/// The squeezer is advanced on the way.
 #[inline(always)]
-pub(super) fn down<'a, 's, S: Simd>(
-    cpu: S,
-    a: &'a AesTables,
-    room: &'a mut [u16],
-    spare: &'a mut Squeezer<'s>,
-) -> impl Walk<S> + use<'a, 's, S> {
+pub(super) fn down<'a, S: Simd>(cpu: S, a: &'a AesTables, room: &'a mut [u16]) -> impl Walk<S> {
     let a = terms(cpu, a);
     let runs = cast_slice_mut(room).as_chunks_mut().0.as_chunks_mut().0;
     let [this, next] = runs.first_chunk_mut().expect("there is room for two runs");
     for (i, row) in a.rows[..2 * LONGEST_RUN].iter().enumerate() {
         this[i % 2][i / 2] = a.rounds.encrypt(row, a.strips[0]);
     }
-    Down { a, this, next, spare }
+    Down { a, this, next }
 }
 
-impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Down<'_, '_, S::Words, A> {
+impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Down<'_, S::Words, A> {
     #[inline(always)]
     fn multiply<const K: usize>(
         &mut self,
@@ -117,7 +109,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Down<'_, '_, S::Words, A> {
         pairs: Range<usize>,
         weights: &[[S::Words; K]],
     ) -> [[S::Words; K]; 2] {
-        let Self { a, this, next, spare } = self;
+        let Self { a, this, next } = self;
         // After the last strip comes the next run of the first, which is never longer than this one.
         let (next_strip, next_pair) = match a.strips.get(strip + 1) {
             Some(&next_strip) => (next_strip, pairs.start),
@@ -128,8 +120,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Down<'_, '_, S::Words, A> {
         // Each pass multiplies half of this run's columns, and makes half of the next run's rows.
         let mut sums = [[S::Words::zeroed(); K]; 2];
         unroll!(HALF in [0 1] {
-            let (next, spare) = (&mut next[HALF], Some(&mut **spare));
-            sums[HALF] = Pass { a: [&this[0], &this[1]], weights, terms, next, spare }.run(
+            sums[HALF] = Pass { a: [&this[0], &this[1]], weights, terms, next: &mut next[HALF] }.run(
                 cpu,
                 &a.rounds,
                 #[inline(always)]
@@ -144,7 +135,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Down<'_, '_, S::Words, A> {
 }
 
 /// One pass over a run. Each step multiplies one vector, and encrypts one for `next`.
-struct Pass<'a, 's, V, T, const K: usize> {
+struct Pass<'a, V, T, const K: usize> {
     /// What the vector to multiply is made from.
     a: [&'a [V]; 2],
     /// The pass has as many steps as these.
@@ -152,10 +143,9 @@ struct Pass<'a, 's, V, T, const K: usize> {
     /// What the vector to encrypt is made from.
     terms: &'a [T],
     next: &'a mut [V],
-    spare: Option<&'a mut Squeezer<'s>>,
 }
 
-impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, '_, V, T, K> {
+impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
     /// Returns the sums. `factor` makes a step's vector from `a`, and `start` its AES state.
     #[inline(always)]
     fn run<S: Simd<Words = V>, A: AesRounds<V>>(
@@ -213,12 +203,6 @@ impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, '_, V, T, K> {
                 }
             });
             next[group] = states;
-            // Once for each 112 entries, which is about what it takes to squeeze all of E′.
-            if let (true, GROUP, Some(spare)) = (S::SPARE_INTEGER_PIPES, N, &mut self.spare) {
-                for _ in 0..S::WORDS / 16 {
-                    spare.advance();
-                }
-            }
         }
         N * weights.len()
     }

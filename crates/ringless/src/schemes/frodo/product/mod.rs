@@ -33,7 +33,6 @@ mod walk;
 use super::matrix::{BAND, Matrix};
 use super::source::{Area, Piece, Source};
 use crate::arch::{Backend, Simd, dispatch};
-use crate::primitives::keccak::Squeezer;
 use crate::secret::Wiped;
 use kernels::Band;
 use merged::MERGED;
@@ -67,22 +66,16 @@ pub(crate) fn right(backend: Backend, a: &Source<'_>, s_transposed: &Matrix) -> 
     product
 }
 
-/// S′·A, while `spare` advances on the idle integer pipes. The padding of the result is not zero, so
-/// it cannot be a factor.
-pub(crate) fn left(
-    backend: Backend,
-    s: &Matrix,
-    a: &Source<'_>,
-    spare: &mut Squeezer<'_>,
-) -> Matrix {
+/// S′·A. The padding of the result is not zero, so it cannot be a factor.
+pub(crate) fn left(backend: Backend, s: &Matrix, a: &Source<'_>) -> Matrix {
     assert_eq!(s.columns, a.rows);
     let mut product = Matrix::zero(s.rows, a.columns);
     let run = merged_run(backend, s, a);
     for band in 0..s.rows.div_ceil(BAND) {
         let s = Band { matrix: s, first_row: band * BAND, run: run.unwrap_or(usize::MAX) };
         match run {
-            Some(_) => left_band::<MERGED>(backend, s, a, spare, &mut product),
-            None => left_band::<BAND>(backend, s, a, spare, &mut product),
+            Some(_) => left_band::<MERGED>(backend, s, a, &mut product),
+            None => left_band::<BAND>(backend, s, a, &mut product),
         }
     }
     product
@@ -111,7 +104,7 @@ fn right_band<const K: usize>(
     let weights = (&weights[..], s.run);
     a.for_each_piece(backend, &mut |piece| match piece {
         Piece::Tile(tile) => dispatch!(backend, |cpu| {
-            kernels::right::<_, K>(cpu, stored::along(&tile), &tile.area, weights, out)
+            kernels::right::<_, K>(cpu, stored::Along(tile.vectors()), &tile.area, weights, out)
         }),
         Piece::Encrypted(a) => dispatch!(backend, |cpu| {
             let mut rows = encrypted::room(cpu, a);
@@ -122,22 +115,16 @@ fn right_band<const K: usize>(
 }
 
 /// One band of S′ times A, likewise.
-fn left_band<const K: usize>(
-    backend: Backend,
-    s: Band<'_>,
-    a: &Source<'_>,
-    spare: &mut Squeezer<'_>,
-    product: &mut Matrix,
-) {
+fn left_band<const K: usize>(backend: Backend, s: Band<'_>, a: &Source<'_>, product: &mut Matrix) {
     let mut room = dispatch!(backend, |cpu| kernels::room_for_weights(cpu));
     a.for_each_piece(backend, &mut |piece| match piece {
         Piece::Tile(tile) => dispatch!(backend, |cpu| {
-            let walk = stored::down(&tile, spare);
+            let walk = stored::Down(tile.vectors());
             kernels::left::<_, K>(cpu, (s, &mut room), walk, &tile.area, product)
         }),
         Piece::Encrypted(a) => dispatch!(backend, |cpu| {
             let mut runs = encrypted::room(cpu, a);
-            let walk = encrypted::down(cpu, a, &mut runs, spare);
+            let walk = encrypted::down(cpu, a, &mut runs);
             kernels::left::<_, K>(cpu, (s, &mut room), walk, &Area::whole(a.n, a.n), product)
         }),
     });

@@ -2,33 +2,14 @@
 
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 use super::walk::Walk;
 use crate::arch::{Simd, unroll};
-use crate::primitives::keccak::Squeezer;
-use crate::schemes::frodo::source::{Tile, Vectors};
+use crate::schemes::frodo::source::Vectors;
 
-pub(super) struct Along<'a, V>(Vectors<'a, V>);
-
-#[inline(always)]
-pub(super) fn along<'a, V: Pod>(tile: &Tile<'a>) -> Along<'a, V> {
-    Along(tile.vectors())
-}
-
-pub(super) struct Down<'a, 's, V> {
-    a: Vectors<'a, V>,
-    spare: &'a mut Squeezer<'s>,
-}
-
-/// The squeezer is advanced on the way.
-#[inline(always)]
-pub(super) fn down<'a, 's, V: Pod>(
-    tile: &Tile<'a>,
-    spare: &'a mut Squeezer<'s>,
-) -> Down<'a, 's, V> {
-    Down { a: tile.vectors(), spare }
-}
+pub(super) struct Along<'a, V>(pub(super) Vectors<'a, V>);
+pub(super) struct Down<'a, V>(pub(super) Vectors<'a, V>);
 
 impl<S: Simd> Walk<S> for Along<'_, S::Words> {
     #[inline(always)]
@@ -50,7 +31,7 @@ impl<S: Simd> Walk<S> for Along<'_, S::Words> {
     }
 }
 
-impl<S: Simd> Walk<S> for Down<'_, '_, S::Words> {
+impl<S: Simd> Walk<S> for Down<'_, S::Words> {
     #[inline(always)]
     fn multiply<const K: usize>(
         &mut self,
@@ -59,18 +40,12 @@ impl<S: Simd> Walk<S> for Down<'_, '_, S::Words> {
         pairs: Range<usize>,
         weights: &[[S::Words; K]],
     ) -> [[S::Words; K]; 2] {
-        let (a, down) = (self.a.starting_at(2 * pairs.start, strip), self.a.down);
+        let (a, down) = (self.0.starting_at(2 * pairs.start, strip), self.0.down);
         accumulate(
             cpu,
             weights,
             #[inline(always)]
-            |step| {
-                // Once for each 128 entries, which is about what it takes to squeeze all of E′.
-                if S::SPARE_INTEGER_PIPES && step % (64 / S::WORDS) == 0 {
-                    self.spare.advance();
-                }
-                cpu.zip(a[2 * step * down], a[(2 * step + 1) * down])
-            },
+            |step| cpu.zip(a[2 * step * down], a[(2 * step + 1) * down]),
         )
     }
 }
@@ -81,7 +56,7 @@ impl<S: Simd> Walk<S> for Down<'_, '_, S::Words> {
 fn accumulate<S: Simd, const K: usize>(
     cpu: S,
     weights: &[[S::Words; K]],
-    mut vectors: impl FnMut(usize) -> [S::Words; 2],
+    vectors: impl Fn(usize) -> [S::Words; 2],
 ) -> [[S::Words; K]; 2] {
     let one_pass = const { 2 * K + 4 <= S::REGISTERS };
     let mut sums = [[S::Words::zeroed(); K]; 2];
