@@ -39,6 +39,10 @@ int peer_encapsulate(int type, const byte *public_key, word32 public_len, byte *
     return status;
 }
 
+int peer_encapsulate_to(FrodoKemKey *key, byte *ciphertext, byte *secret) {
+    return wc_FrodoKemKey_Encapsulate(key, ciphertext, secret, &rng);
+}
+
 int peer_decapsulate(FrodoKemKey *key, const byte *ciphertext, word32 ciphertext_len, byte *secret) {
     return wc_FrodoKemKey_Decapsulate(key, secret, ciphertext, ciphertext_len);
 }

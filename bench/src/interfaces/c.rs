@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 use anyhow::{Result, ensure};
 use ringless::Algorithm;
 
-use super::{Owned, Pointer, built, dynamic_library};
+use super::library::{Owned, Pointer, built, dynamic_library};
 use crate::race::{Contender, Kept, unwrap_kept};
 
 dynamic_library!(Library {

@@ -1,10 +1,10 @@
 //! The Rust crates, and rustls's key exchange traits.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ringless::{Algorithm, EphemeralSecret, PrivateKey, PublicKey};
 use rustls::crypto::{ActiveKeyExchange, SupportedKxGroup};
 
-use crate::race::{Contender, Kept, unwrap_kept};
+use crate::race::{Contender, Kept, Runner, timed, unwrap_kept};
 
 /// An algorithm's own secret and a TLS group's differ only in the calls that give them.
 macro_rules! contender {
@@ -58,6 +58,19 @@ impl Contender for KeepingMatrix {
 
     fn decapsulate(&self, kept: Kept, ciphertext: &[u8]) -> Result<Vec<u8>> {
         Ok(unwrap_kept::<PrivateKey>(kept).decapsulate(ciphertext)?.as_bytes().into())
+    }
+}
+
+/// One prepared key, used again and again. There is no key generation to time.
+pub struct Prepared(pub PrivateKey);
+
+impl Runner for Prepared {
+    fn exchange(&self) -> Result<[f64; 3]> {
+        let (encapsulated, encapsulation) = timed(|| self.0.public_key().encapsulate());
+        let (secret, ciphertext) = encapsulated?;
+        let (recovered, decapsulation) = timed(|| self.0.decapsulate(&ciphertext));
+        ensure!(recovered? == secret, "a prepared key disagrees with itself");
+        Ok([0.0, encapsulation, decapsulation])
     }
 }
 

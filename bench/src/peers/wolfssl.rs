@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, bail, ensure};
 use ringless::{Algorithm, Backend, Expansion, Scheme};
 
-use crate::race::{Contender, Kept, unwrap_kept};
+use crate::race::{Contender, Kept, Runner, timed, unwrap_kept};
 
 unsafe extern "C" {
     safe fn peer_start(without_avx512: c_int) -> c_int;
@@ -23,6 +23,7 @@ unsafe extern "C" {
         ciphertext: *mut u8,
         secret: *mut u8,
     ) -> c_int;
+    fn peer_encapsulate_to(key: NonNull<c_void>, ciphertext: *mut u8, secret: *mut u8) -> c_int;
     fn peer_decapsulate(
         key: NonNull<c_void>,
         ciphertext: *const u8,
@@ -87,7 +88,17 @@ impl Contender for WolfSsl {
     }
 
     fn decapsulate(&self, kept: Kept, ciphertext: &[u8]) -> Result<Vec<u8>> {
-        let key: Key = unwrap_kept(kept);
+        self.decapsulate_with(&unwrap_kept(kept), ciphertext)
+    }
+}
+
+impl WolfSsl {
+    /// With one key, which it has already loaded and hashed.
+    pub fn loaded(&self) -> Result<impl Runner> {
+        Ok(Loaded(self, unwrap_kept(self.generate()?.0)))
+    }
+
+    fn decapsulate_with(&self, key: &Key, ciphertext: &[u8]) -> Result<Vec<u8>> {
         let mut secret = vec![0; self.algorithm.shared_secret_len()];
         // SAFETY: the key is live, the input has the length given, and the output has this set's.
         let status = unsafe {
@@ -100,6 +111,23 @@ impl Contender for WolfSsl {
         };
         ensure!(status == 0, "wolfSSL did not decapsulate");
         Ok(secret)
+    }
+}
+
+struct Loaded<'a>(&'a WolfSsl, Key);
+
+impl Runner for Loaded<'_> {
+    fn exchange(&self) -> Result<[f64; 3]> {
+        let Self(peer, key) = self;
+        let mut ciphertext = vec![0; peer.algorithm.ciphertext_len()];
+        let mut secret = vec![0; peer.algorithm.shared_secret_len()];
+        // SAFETY: the key is live, and the outputs have this set's lengths.
+        let (status, encapsulation) = timed(|| unsafe {
+            peer_encapsulate_to(key.0, ciphertext.as_mut_ptr(), secret.as_mut_ptr())
+        });
+        let (recovered, decapsulation) = timed(|| peer.decapsulate_with(key, &ciphertext));
+        ensure!(status == 0 && recovered? == secret, "wolfSSL disagrees with itself");
+        Ok([0.0, encapsulation, decapsulation])
     }
 }
 

@@ -3,12 +3,12 @@
 mod interfaces;
 mod parts;
 mod schemes;
+mod sets;
 mod usage;
 
 use std::time::Duration;
 
 use anyhow::Result;
-use ringless::Algorithm;
 use serde_json::Value;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,9 +48,4 @@ impl Section {
             Self::Analysis => usage::analysis(),
         }
     }
-}
-
-/// The six salted sets. The unsalted ones do the same work.
-fn frodokem_sets() -> impl Iterator<Item = Algorithm> {
-    Algorithm::ALL.iter().copied().filter(|algorithm| algorithm.name().starts_with("FrodoKEM"))
 }

@@ -7,7 +7,7 @@ use ringless::parts::{self, Part};
 use ringless::{Algorithm, Expansion, Scheme};
 use serde_json::{Map, Value, json};
 
-use super::frodokem_sets;
+use super::sets::frodokem_sets;
 use crate::interfaces::Ringless;
 use crate::race::{Runner, Warm, race, race_calls, timed};
 
@@ -35,8 +35,9 @@ pub fn papers(each: Duration) -> Result<Vec<Value>> {
     Algorithm::ALL.iter().copied().filter(Algorithm::is_one_time).map(row).collect()
 }
 
-/// Each step's time over the least that its permutations, AES rounds and multiplications could take,
-/// were each run back to back at its peak rate, and nothing else done.
+/// Each step's time over the least that its permutations, AES rounds and multiplications could take
+/// at their peak rates, with nothing else done. The limit has all our techniques: eight AES rounds a
+/// block, overlapped with the multiplications; merged noise; sliced Keccak; and paired chains.
 pub fn limits(each: Duration) -> Result<Vec<Value>> {
     let row = |algorithm| {
         let times = race(&[&Warm(&Ringless(algorithm)), &Limit(algorithm)], each)?;
@@ -55,21 +56,18 @@ impl Runner for Limit {
     fn exchange(&self) -> Result<[f64; 3]> {
         let Scheme::FrodoKem(set) = self.0.scheme() else { bail!("not FrodoKEM") };
         let each = |mut part: Part| timed(&mut part.run).1 / part.units as f64;
-        let [alone, paired, row_block, aes_round, product] = parts::rates()?.map(each);
+        let [alone, paired, row_block, entry, aes_entry] = parts::rates()?.map(each);
 
         let n = set.lattice.n as f64;
         let rate = if set.lattice.n == 640 { 168.0 } else { 136.0 };
         // The blocks in S or E, and in a public key or ciphertext.
         let (noise, message) = (16.0 * n / rate, self.0.public_key_len() as f64 / rate);
-        let a = match set.expansion {
-            Expansion::Aes => n * n * aes_round, // Eight entries a block, and eight rounds.
-            Expansion::Shake => n * (2.0 * n / 168.0).ceil() * row_block,
+        let product = match set.expansion {
+            Expansion::Aes => n * n * aes_entry,
+            Expansion::Shake => n * (2.0 * n / 168.0).ceil() * row_block + n * n * entry,
         };
         // One noise chain runs beside a hash. Encapsulation must first hash the public key alone.
-        let step = a
-            + 8.0 * n * n * product
-            + (2.0 * noise - message) * alone
-            + message * paired.min(2.0 * alone);
+        let step = product + (2.0 * noise - message) * alone + message * paired.min(2.0 * alone);
         Ok([step, step + message * alone, step])
     }
 }

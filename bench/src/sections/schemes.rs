@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use ringless::Algorithm;
-use ringless::Curve;
+use ringless::{Algorithm, Curve, PrivateKey};
 use serde_json::{Value, json};
 
-use super::frodokem_sets;
-use crate::interfaces::{KeepingMatrix, Ringless};
+use super::sets::frodokem_sets;
+use crate::interfaces::{KeepingMatrix, Prepared, Ringless};
 use crate::peers::{Ecdh, Liboqs, MlKem, Ntru, Rsa, RustCrypto, Sidh, WolfSsl};
 use crate::race::{Contender, Runner, check_agreement, race};
 
@@ -28,6 +27,7 @@ pub fn peers(each: Duration) -> Result<Vec<Value>> {
         let speedup = |ours: &dyn Runner, peer: &dyn Runner| {
             against(ours, peer, each / 2).map(|times| times[1].exchange / times[0].exchange)
         };
+        let prepared = Prepared(PrivateKey::generate_prepared(algorithm)?);
         let times = against(&ours, &wolfssl, 2 * each)?;
         Ok(json!({
             "algorithm": algorithm.name(),
@@ -36,6 +36,7 @@ pub fn peers(each: Duration) -> Result<Vec<Value>> {
             "times_wolfssl": times[1].exchange / times[0].exchange,
             "slowest_step_times_wolfssl": (0..3).map(|i| times[1].steps[i] / times[0].steps[i]).reduce(f64::min),
             "keeping_a_times_wolfssl": speedup(&keeping, &wolfssl)?,
+            "prepared_times_wolfssl": speedup(&prepared, &wolfssl.loaded()?)?,
             "times_oqs": speedup(&Ringless(unsalted), &liboqs)?,
             "times_frodo_kem": speedup(&ours, &rustcrypto)?,
         }))

@@ -9,7 +9,7 @@ use ringless::{Algorithm, CachedParameter, EphemeralSecret, PrivateKey};
 use ringless_analysis::{Bits, Error, Goal, Model, Procedure, tables, with_threads};
 use serde_json::{Value, json};
 
-use super::frodokem_sets;
+use super::sets::frodokem_sets;
 use crate::interfaces::built;
 use crate::race::{race_calls, timed};
 

@@ -5,14 +5,16 @@ use core::hint::black_box;
 
 use bytemuck::Zeroable;
 
-use crate::arch::{AesRounds, Lanes, Simd, dispatch};
+use crate::arch::{AesRounds, Simd, dispatch, unroll};
 use crate::primitives::coins::Coins;
-use crate::primitives::keccak;
+use crate::primitives::keccak::{self, Sliced};
 use crate::primitives::ntt::N;
 use crate::primitives::sponge::SHAKE256;
 use crate::schemes::bcns::{self, Bcns, gaussian};
 use crate::schemes::frodo::exchange::{Draws, Frodo};
-use crate::schemes::frodo::{matrix::Matrix, product, source::Source};
+use crate::schemes::frodo::matrix::{BAND, Matrix};
+use crate::schemes::frodo::product::{self, merged::MERGED};
+use crate::schemes::frodo::source::Source;
 use crate::schemes::newhope::{NewHope, Poly, RING, reconcile};
 use crate::{Algorithm, Backend, Error, Expansion, Scheme};
 
@@ -44,8 +46,11 @@ pub fn of(algorithm: Algorithm) -> Result<Vec<Part>, Error> {
         Scheme::Frodo(set) => {
             let expand =
                 move || Source::generated(backend, Expansion::Aes, &[0; 16], set.n).expand(backend);
-            let (a, s, mut noise) =
-                (expand(), Matrix::zero(set.n_bar, set.n), vec![0; set.n_bar * set.n]);
+            let (a, s, mut noise) = (
+                expand(),
+                Matrix::for_noise(set.n_bar, set.n, set.noise.largest()),
+                vec![0; set.n_bar * set.n],
+            );
             vec![
                 part("parameter", 1, expand),
                 part("noise", 1, move || coins.add_noise(Frodo(backend, &set), &mut noise)),
@@ -84,40 +89,17 @@ pub fn of(algorithm: Algorithm) -> Result<Vec<Part>, Error> {
     })
 }
 
-/// Peak rates: of a Keccak permutation alone, of a pair, and of one state among as many as a vector
-/// holds; of an AES round on one block; and of one multiplication with its addition.
+/// Peak rates, each of a loop that does nothing else: a Keccak permutation alone; a pair; one state's
+/// permutation among as many as the back end runs at once; the multiplications for one entry of A;
+/// and those together with its share of eight AES rounds.
 ///
 /// # Errors
 ///
 /// As for [`Backend::selected`].
 pub fn rates() -> Result<[Part; 5], Error> {
-    const BLOCKS: usize = 100;
-    const LOOPS: usize = 4000;
-
-    #[inline(always)]
-    fn widths<S: Simd>(_: S) -> (usize, usize) {
-        (S::STATES, S::WORDS)
+    fn widths<S: Simd>(cpu: S) -> (usize, usize) {
+        (if cpu.bit_slices().is_some() { 8 * S::STATES } else { S::STATES }, S::WORDS)
     }
-    #[inline(always)]
-    fn permutations<L: Lanes>(cpu: L) {
-        let mut state = black_box([cpu.splat(0); 25]);
-        for _ in 0..BLOCKS {
-            keccak::permute(cpu, &mut state);
-        }
-        black_box(state);
-    }
-    /// Twelve independent chains, in registers.
-    #[inline(always)]
-    fn chains<S: Simd>(_: S, step: impl Fn(S::Words, S::Words) -> S::Words) {
-        let (mut states, other) = black_box(([S::Words::zeroed(); 12], S::Words::zeroed()));
-        for _ in 0..LOOPS {
-            for state in &mut states {
-                *state = step(*state, other);
-            }
-        }
-        black_box(states);
-    }
-
     let backend = Backend::selected()?;
     let (states, words) = dispatch!(backend, |cpu| widths(cpu));
     let sponges = move |known: usize| {
@@ -128,27 +110,75 @@ pub fn rates() -> Result<[Part; 5], Error> {
             hash.finish(&message, &[])
         }
     };
+    let entries = LOOPS * VECTORS * words;
     Ok([
         part("permutation", BLOCKS, sponges(0)),
         part("pair of permutations", BLOCKS, sponges(BLOCKS)),
-        part("permutation in a lane", BLOCKS * states, move || {
+        part("permutation among many", BLOCKS * states, move || {
             dispatch!(backend, |cpu| permutations(cpu))
         }),
-        part("AES round", 12 * LOOPS * words / 8, move || {
-            dispatch!(backend, |cpu| if let Some(aes) = cpu.aes() {
-                chains(
-                    cpu,
-                    #[inline(always)]
-                    |state, key| aes.round(state, key),
-                );
-            })
-        }),
-        part("multiplication", 12 * LOOPS * words, move || {
-            dispatch!(backend, |cpu| chains(
-                cpu,
-                #[inline(always)]
-                |sums, b| cpu.mul_add(sums, sums, b)
-            ))
-        }),
+        part("entry", entries, move || dispatch!(backend, |cpu| products(cpu))),
+        part("entry from AES", entries, move || dispatch!(backend, |cpu| products_with_aes(cpu))),
     ])
+}
+
+const BLOCKS: usize = 100;
+const LOOPS: usize = 1000;
+/// The vectors of A that one turn of a loop stands for.
+const VECTORS: usize = 7;
+
+#[inline(always)]
+fn permutations<S: Simd>(cpu: S) {
+    let mut memory = black_box([cpu.splat(0); 480]);
+    if let Some(slices) = cpu.bit_slices() {
+        let mut states = Sliced::new(cpu, slices, &mut memory);
+        for _ in 0..BLOCKS {
+            states.permute();
+        }
+    } else {
+        let mut state = memory.as_chunks().0[0];
+        for _ in 0..BLOCKS {
+            keccak::permute(cpu, &mut state);
+        }
+        memory.as_chunks_mut().0[0] = state;
+    }
+    black_box(&memory);
+}
+
+/// The multiplications for each vector of A: fewer where noise is merged.
+const fn weights<S: Simd>() -> usize {
+    if S::WIDE_SUMS { MERGED } else { BAND }
+}
+
+/// Twelve independent sums, in registers.
+#[inline(always)]
+fn products<S: Simd>(cpu: S) {
+    let (mut sums, factor) = black_box(([S::Words::zeroed(); 12], S::Words::zeroed()));
+    for _ in 0..LOOPS * VECTORS * weights::<S>() / 12 {
+        for sum in &mut sums {
+            *sum = cpu.mul_add(*sum, *sum, factor);
+        }
+    }
+    black_box(sums);
+}
+
+/// Multiplications spread evenly among AES rounds, all in registers. Without AES instructions, the
+/// multiplications alone.
+#[inline(always)]
+fn products_with_aes<S: Simd>(cpu: S) {
+    let Some(aes) = cpu.aes() else { return products(cpu) };
+    let zero = S::Words::zeroed();
+    let (mut states, mut sums, key) = black_box(([zero; VECTORS], [zero; BAND], zero));
+    for _ in 0..LOOPS {
+        unroll!(STEP in [0 1 2 3 4 5 6] {
+            unroll!(SLOT in [0 1 2 3 4 5 6 7] {
+                let state = &mut states[(8 * STEP + SLOT) % VECTORS];
+                if SLOT < weights::<S>() {
+                    sums[SLOT] = cpu.mul_add(sums[SLOT], *state, key);
+                }
+                *state = aes.round(*state, key);
+            });
+        });
+    }
+    black_box((states, sums));
 }
