@@ -25,7 +25,8 @@ dynamic_library!(Library {
 
 pub struct C {
     c: &'static Library,
-    algorithm: Pointer,
+    /// The library's own object for `algorithm`.
+    handle: Pointer,
     algorithm: Algorithm,
 }
 
@@ -36,14 +37,14 @@ fn check(status: c_int) -> Result<()> {
 
 impl C {
     pub fn new(algorithm: Algorithm) -> Result<Self> {
-        let (c, name, mut algorithm) = (
+        let (c, name, mut handle) = (
             Library::load(&built("libringless_c.so")?)?,
             CString::new(algorithm.to_string())?,
             null_mut(),
         );
         // SAFETY: the name ends with a NUL.
-        check(unsafe { (c.ringless_algorithm_find)(name.as_ptr(), &mut algorithm) })?;
-        Ok(Self { c, algorithm, algorithm })
+        check(unsafe { (c.ringless_algorithm_find)(name.as_ptr(), &mut handle) })?;
+        Ok(Self { c, handle, algorithm })
     }
 }
 
@@ -60,7 +61,7 @@ impl Contender for C {
         );
         // SAFETY: the objects are live, and the buffer has the length given.
         unsafe {
-            check((c.ringless_private_key_generate)(self.algorithm, &mut key.0))?;
+            check((c.ringless_private_key_generate)(self.handle, &mut key.0))?;
             let public = (c.ringless_private_key_public_key)(key.0);
             check((c.ringless_public_key_export)(
                 public,
@@ -83,7 +84,7 @@ impl Contender for C {
         // SAFETY: the objects are live, and each buffer has the length given.
         unsafe {
             check((c.ringless_public_key_from_bytes)(
-                self.algorithm,
+                self.handle,
                 bytes.as_ptr(),
                 bytes.len(),
                 &mut key.0,

@@ -81,13 +81,14 @@ impl Simd for Portable {
 
     #[inline(always)]
     fn zip(self, a: [u16; 8], b: [u16; 8]) -> [[u16; 8]; 2] {
-        from_fn(|half| from_fn(|i| [a, b][i % 2][4 * half + i / 2]))
+        let both = [as_vector(a), as_vector(b)];
+        from_fn(|half| as_vector(from_fn(|i| both[i % 2][4 * half + i / 2])))
     }
 
     /// A pair holds its sum as two addends.
     #[inline(always)]
     fn mul_add(self, sums: [u16; 8], a: [u16; 8], b: [u16; 8]) -> [u16; 8] {
-        self.add(sums, self.mul(a, b))
+        as_vector(self.add(sums, self.mul(a, b)))
     }
 
     #[inline(always)]
@@ -102,6 +103,23 @@ impl Simd for Portable {
         let lanes: [u64; 2] = bytemuck::cast(rows[0]);
         rows[0] = from_fn(|i| (lanes[i / 4] >> (16 * (i % 4))) as u16);
     }
+}
+
+/// Returns `words`. On x86-64 they pass through one register, which shows the compiler that they are a
+/// vector. Without the hint it groups the words of different sums, and is twice as slow.
+#[inline(always)]
+fn as_vector(words: [u16; 8]) -> [u16; 8] {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    {
+        let mut vector: core::arch::x86_64::__m128i = bytemuck::cast(words);
+        // SAFETY: there is no instruction.
+        unsafe {
+            core::arch::asm!("/* {} */", inout(xmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+        }
+        bytemuck::cast(vector)
+    }
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+    words
 }
 
 impl Lanes for Portable {

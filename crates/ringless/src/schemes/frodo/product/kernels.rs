@@ -1,8 +1,9 @@
 //! A piece of A times a band of the noise, from the right and from the left.
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::merged::{MERGED, merge, separate};
+use super::stored::accumulate;
 use super::walk::{LONGEST_RUN, Walk};
 use crate::arch::Simd;
 use crate::schemes::frodo::matrix::{BAND, Matrix};
@@ -26,11 +27,7 @@ pub(super) fn weights_of_strips<S: Simd, const K: usize>(cpu: S, s: Band<'_>) ->
     let mut weights = Wiped::new(strips * K * S::WORDS);
     let all = &mut cast_slice_mut(&mut weights).as_chunks_mut::<K>().0[..strips];
     for strip in 0..strips {
-        let mut entries = [S::Words::zeroed(); BAND];
-        for k in 0..BAND {
-            entries[k] = rows[k][strip];
-        }
-        all[strip] = as_weights(cpu, entries);
+        all[strip] = as_weights(cpu, column(&rows, strip));
     }
     weights
 }
@@ -50,11 +47,10 @@ pub(super) fn right<S: Simd, const K: usize>(
         let mut sums = [[S::Words::zeroed(); BAND / 2]; 2];
         for run in cut(area.strips::<S::Words>(), run) {
             let [upper, lower] = a.multiply(cpu, pair, run.clone(), &weights[run]);
-            // Only 16 bits of a sum matter, so two vectors of them fit in one.
-            let (upper, lower) = (for_each_row(upper), for_each_row(lower));
+            let (upper, lower) = (halve(cpu, for_each_row(upper)), halve(cpu, for_each_row(lower)));
             for k in 0..BAND / 2 {
-                sums[0][k] = cpu.add(sums[0][k], cpu.narrow(upper[2 * k], upper[2 * k + 1]));
-                sums[1][k] = cpu.add(sums[1][k], cpu.narrow(lower[2 * k], lower[2 * k + 1]));
+                sums[0][k] = cpu.add(sums[0][k], upper[k]);
+                sums[1][k] = cpu.add(sums[1][k], lower[k]);
             }
         }
         for (row, sums) in out[2 * pair..][..2].iter_mut().zip(sums) {
@@ -63,6 +59,26 @@ pub(super) fn right<S: Simd, const K: usize>(
                 row[k] = row[k].wrapping_add(totals[k]);
             }
         }
+    }
+}
+
+/// [`right`] for a matrix of a few rows, which would not repay laying out the weights.
+#[inline(always)]
+pub(super) fn right_of_few_rows<S: Simd>(cpu: S, a: &Matrix, s: Band<'_>, out: &mut [[u16; BAND]]) {
+    let strips = a.columns.div_ceil(S::WORDS);
+    let s = s.matrix.window::<S::Words, BAND>(s.first_row, 0..strips);
+    for pair in 0..a.rows.div_ceil(2) {
+        let rows = a.window::<S::Words, 2>(2 * pair, 0..strips);
+        let [upper, lower] = accumulate::<S, BAND>(
+            cpu,
+            strips,
+            #[inline(always)]
+            |strip, k| s[k][strip],
+            #[inline(always)]
+            |strip| column(&rows, strip),
+        );
+        out[2 * pair] = totals(cpu, halve(cpu, upper));
+        out[2 * pair + 1] = totals(cpu, halve(cpu, lower));
     }
 }
 
@@ -106,6 +122,16 @@ pub(super) fn left<S: Simd, const K: usize>(
     }
 }
 
+/// One vector from each of `rows`.
+#[inline(always)]
+fn column<V: Pod, const K: usize>(rows: &[&[V]; K], strip: usize) -> [V; K] {
+    let mut column = [V::zeroed(); K];
+    for k in 0..K {
+        column[k] = rows[k][strip];
+    }
+    column
+}
+
 /// The `K` weights for a vector from each row of a band: the eight themselves, or six merged ones.
 #[inline(always)]
 fn as_weights<S: Simd, const K: usize>(cpu: S, entries: [S::Words; BAND]) -> [S::Words; K] {
@@ -114,14 +140,24 @@ fn as_weights<S: Simd, const K: usize>(cpu: S, entries: [S::Words; BAND]) -> [S:
 
 /// The sums for the eight rows of a band, from those for its `K` weights.
 #[inline(always)]
-fn for_each_row<V: bytemuck::Pod, const K: usize>(sums: [V; K]) -> [V; BAND] {
+fn for_each_row<V: Pod, const K: usize>(sums: [V; K]) -> [V; BAND] {
     match sums.first_chunk() {
         Some(plain) => *plain,
         None => separate(*sums.first_chunk::<MERGED>().expect("K is six or eight")),
     }
 }
 
-/// The totals of eight sets of addends. `x[i]` has sets 2i and 2i + 1, as `narrow` leaves them.
+/// Only 16 bits of a sum matter, so the sums for two rows of the band fit in one vector.
+#[inline(always)]
+fn halve<S: Simd>(cpu: S, sums: [S::Words; BAND]) -> [S::Words; BAND / 2] {
+    let mut halved = [sums[0]; BAND / 2];
+    for k in 0..BAND / 2 {
+        halved[k] = cpu.narrow(sums[2 * k], sums[2 * k + 1]);
+    }
+    halved
+}
+
+/// The total for each row of the band, from sums as [`halve`] leaves them.
 #[inline(always)]
 fn totals<S: Simd>(cpu: S, x: [S::Words; BAND / 2]) -> [u16; BAND] {
     /// Halves the addends of two vectors: those of `a` end in the even words, and of `b` in the odd.

@@ -44,14 +44,15 @@ pub(crate) fn right(backend: Backend, a: &Source<'_>, s_transposed: &Matrix) -> 
     // Eight columns of the product at a time, one band after another.
     let band_len = rows.next_multiple_of(2) * BAND;
     let mut bands = Wiped::new(columns.div_ceil(BAND) * band_len);
-    let run = merged_run(backend, s_transposed, a);
+    let run = merged_run(backend, s_transposed);
     for band in 0..columns.div_ceil(BAND) {
         let s =
             Band { matrix: s_transposed, first_row: band * BAND, run: run.unwrap_or(usize::MAX) };
         let out = bands[band * band_len..].as_chunks_mut().0;
-        match run {
-            Some(_) => right_band::<MERGED>(backend, a, s, out),
-            None => right_band::<BAND>(backend, a, s, out),
+        match (a.few_rows(), run) {
+            (Some(a), _) => dispatch!(backend, |cpu| kernels::right_of_few_rows(cpu, a, s, out)),
+            (None, Some(_)) => right_band::<MERGED>(backend, a, s, out),
+            (None, None) => right_band::<BAND>(backend, a, s, out),
         }
     }
     if columns == BAND && rows % 2 == 0 {
@@ -70,7 +71,7 @@ pub(crate) fn right(backend: Backend, a: &Source<'_>, s_transposed: &Matrix) -> 
 pub(crate) fn left(backend: Backend, s: &Matrix, a: &Source<'_>) -> Matrix {
     assert_eq!(s.columns, a.rows);
     let mut product = Matrix::zero(s.rows, a.columns);
-    let run = merged_run(backend, s, a);
+    let run = merged_run(backend, s);
     for band in 0..s.rows.div_ceil(BAND) {
         let s = Band { matrix: s, first_row: band * BAND, run: run.unwrap_or(usize::MAX) };
         match run {
@@ -81,16 +82,15 @@ pub(crate) fn left(backend: Backend, s: &Matrix, a: &Source<'_>) -> Matrix {
     product
 }
 
-/// The length of a run, if `s` is to be merged: the back end's sums must have the bits for it, and
-/// `a` the rows to repay it.
-fn merged_run(backend: Backend, s: &Matrix, a: &Source<'_>) -> Option<usize> {
+/// The length of a run, if `s` is small enough to merge and the back end's sums are wide enough.
+fn merged_run(backend: Backend, s: &Matrix) -> Option<usize> {
     fn has_wide_sums<S: Simd>(_: S) -> bool {
         S::WIDE_SUMS
     }
     let possible =
         s.largest <= merged::LARGEST_NOISE && dispatch!(backend, |cpu| has_wide_sums(cpu));
     // A step adds two terms to each sum.
-    (possible && a.rows > BAND).then(|| walk::whole_groups(merged::most_terms(s.largest) / 2))
+    possible.then(|| walk::whole_groups(merged::most_terms(s.largest) / 2))
 }
 
 /// A times one band of Sᵀ, with `K` weights. A set with several bands makes A again for each.

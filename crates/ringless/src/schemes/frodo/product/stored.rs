@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::Zeroable;
 
 use super::walk::Walk;
-use crate::arch::{Simd, unroll};
+use crate::arch::Simd;
 use crate::schemes::frodo::source::Vectors;
 
 pub(super) struct Along<'a, V>(pub(super) Vectors<'a, V>);
@@ -24,7 +24,9 @@ impl<S: Simd> Walk<S> for Along<'_, S::Words> {
         let a = self.0.starting_at(2 * pair, strips.start);
         accumulate(
             cpu,
-            weights,
+            weights.len(),
+            #[inline(always)]
+            |step, k| weights[step][k],
             #[inline(always)]
             |step| [a[step * right], a[step * right + down]],
         )
@@ -43,7 +45,9 @@ impl<S: Simd> Walk<S> for Down<'_, S::Words> {
         let (a, down) = (self.0.starting_at(2 * pairs.start, strip), self.0.down);
         accumulate(
             cpu,
-            weights,
+            weights.len(),
+            #[inline(always)]
+            |step, k| weights[step][k],
             #[inline(always)]
             |step| cpu.zip(a[2 * step * down], a[(2 * step + 1) * down]),
         )
@@ -53,25 +57,35 @@ impl<S: Simd> Walk<S> for Down<'_, S::Words> {
 /// Multiplies each step's two vectors by its weights. Where the registers hold all the sums, each
 /// weight is loaded once for both vectors. Otherwise there is a pass for each.
 #[inline(always)]
-fn accumulate<S: Simd, const K: usize>(
+pub(super) fn accumulate<S: Simd, const K: usize>(
     cpu: S,
-    weights: &[[S::Words; K]],
+    steps: usize,
+    weight: impl Fn(usize, usize) -> S::Words,
     vectors: impl Fn(usize) -> [S::Words; 2],
 ) -> [[S::Words; K]; 2] {
+    let mut first_sums = [S::Words::zeroed(); K];
+    let mut second_sums = first_sums;
     let one_pass = const { 2 * K + 4 <= S::REGISTERS };
-    let mut sums = [[S::Words::zeroed(); K]; 2];
-    unroll!(PASS in [0 1] {
-        if PASS == 0 || !one_pass {
-            for (step, weights) in weights.iter().enumerate() {
-                let vectors = vectors(step);
-                for k in 0..K {
-                    sums[PASS][k] = cpu.mul_add(sums[PASS][k], vectors[PASS], weights[k]);
-                    if one_pass {
-                        sums[1][k] = cpu.mul_add(sums[1][k], vectors[1], weights[k]);
-                    }
-                }
+    for step in 0..steps {
+        let [first, second] = vectors(step);
+        for k in 0..K {
+            let weight = weight(step, k);
+            first_sums[k] = cpu.mul_add(first_sums[k], first, weight);
+            if one_pass {
+                second_sums[k] = cpu.mul_add(second_sums[k], second, weight);
             }
         }
-    });
-    sums
+    }
+    if one_pass {
+        return [first_sums, second_sums];
+    }
+    // Sends the first sums to memory, so that the second pass has the registers.
+    let first_sums = core::hint::black_box(first_sums);
+    for step in 0..steps {
+        let [_, second] = vectors(step);
+        for k in 0..K {
+            second_sums[k] = cpu.mul_add(second_sums[k], second, weight(step, k));
+        }
+    }
+    [first_sums, second_sums]
 }

@@ -4,7 +4,7 @@ mod aes;
 mod shake;
 mod tile;
 
-use super::matrix::Matrix;
+use super::matrix::{BAND, Matrix};
 use crate::arch::{Backend, Simd, dispatch};
 pub(super) use aes::{AesTables, LateRounds};
 pub(super) use tile::{Area, Tile, Vectors, cut};
@@ -57,6 +57,14 @@ impl<'a> Source<'a> {
 
     pub(crate) fn stored(matrix: &'a Matrix) -> Self {
         Self { rows: matrix.rows, columns: matrix.columns, kind: Kind::Stored(matrix) }
+    }
+
+    /// The matrix, if it is in memory and no taller than a band, as S′ and B′ are.
+    pub(super) fn few_rows(&self) -> Option<&'a Matrix> {
+        match self.kind {
+            Kind::Stored(matrix) if matrix.rows <= BAND => Some(matrix),
+            _ => None,
+        }
     }
 
     /// All of A, to keep.
