@@ -63,6 +63,12 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
         Some(self)
     }
 
+    #[inline(always)]
+    fn prefetch_after(self, vector: &__m256i) {
+        // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>((&raw const *vector).cast::<i8>().wrapping_add(128)) }
+    }
+
     intrinsics! {
         fn splat_pair(self, pair: &[u16; 2]) -> __m256i {
             _mm256_set1_epi32(cast(*pair))

@@ -74,6 +74,12 @@ impl Simd for Avx512 {
         Some(self)
     }
 
+    #[inline(always)]
+    fn prefetch_after(self, vector: &__m512i) {
+        // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>((&raw const *vector).cast::<i8>().wrapping_add(128)) }
+    }
+
     intrinsics! {
         fn splat_pair(self, pair: &[u16; 2]) -> __m512i {
             _mm512_set1_epi32(cast(*pair))

@@ -30,6 +30,9 @@ pub(crate) trait Simd: Lanes {
     /// Zeroes the vector registers, as far as the back end can name them.
     fn clear_registers(self) {}
 
+    /// Asks for the memory two cache lines after `vector`, which need not exist.
+    fn prefetch_after(self, _vector: &Self::Words) {}
+
     /// The fastest lanes for one Keccak state.
     fn lanes_for_one(self) -> impl Lanes;
     /// The fastest lanes for two Keccak states, where that beats one after the other.

@@ -49,7 +49,13 @@ impl<S: Simd> Walk<S> for Down<'_, S::Words> {
             #[inline(always)]
             |step, k| weights[step][k],
             #[inline(always)]
-            |step| cpu.zip(a[2 * step * down], a[(2 * step + 1) * down]),
+            |step| {
+                let (upper, lower) = (&a[2 * step * down], &a[(2 * step + 1) * down]);
+                // A run crosses more rows of a kept A than the processor can follow by itself.
+                cpu.prefetch_after(upper);
+                cpu.prefetch_after(lower);
+                cpu.zip(*upper, *lower)
+            },
         )
     }
 }
