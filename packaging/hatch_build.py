@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -10,6 +11,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+EXTENSION = "ringless/_native.abi3.so"
 LIBRARY_SUFFIX = ".dylib" if sys.platform == "darwin" else ".so"
 
 # What the command writes about itself: where each file goes, and the arguments that print it.
@@ -29,7 +31,10 @@ class CargoHook(BuildHookInterface[Any]):
         provider = release / f"libringless_provider{LIBRARY_SUFFIX}"
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data.update(tag=f"cp311-abi3-{platform}", pure_python=False)
-        build_data["force_include"][str(extension)] = "ringless/_native.abi3.so"
+        if version == "editable":  # `pip install -e`, which imports the package from its source.
+            shutil.copy(extension, Path(self.root, "crates/ringless-py/python", EXTENSION))
+        else:
+            build_data["force_include"][str(extension)] = EXTENSION
         # The layout of `make install`, in which the command finds the provider from its own path.
         build_data["shared_scripts"][str(command)] = "ringless"
         build_data["shared_data"][str(provider)] = f"lib/ossl-modules/ringless{LIBRARY_SUFFIX}"
