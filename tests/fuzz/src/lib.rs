@@ -4,6 +4,7 @@ pub mod back_ends;
 #[allow(unsafe_code, reason = "it calls a foreign interface")]
 pub mod c_calls;
 mod edit;
+pub mod encrypted_files;
 pub mod key_files;
 pub mod messages;
 pub mod parameter_files;
