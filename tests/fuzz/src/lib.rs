@@ -10,3 +10,4 @@ pub mod messages;
 pub mod parameter_files;
 #[allow(unsafe_code, reason = "it calls a foreign interface")]
 pub mod provider_calls;
+pub mod server_answers;

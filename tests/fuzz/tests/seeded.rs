@@ -36,4 +36,5 @@ seeded! {
     messages: 1000 inputs of 40 bytes,
     parameter_files: 1000 inputs of 30 bytes,
     provider_calls: 3000 inputs of 200 bytes,
+    server_answers: 20000 inputs of 40 bytes,
 }
