@@ -1,9 +1,10 @@
 //! NewHope's bound on failure, and BCNS's proof that it cannot fail.
 
 use std::f64::consts::{LN_2, PI};
+use std::iter::repeat;
 
 use num_bigint::BigInt;
-use ringless::NewHopeRevision;
+use ringless::{BCNS_THRESHOLDS, NewHopeRevision};
 use serde::Serialize;
 
 use crate::Noise;
@@ -99,7 +100,7 @@ pub struct BcnsFailure {
 }
 
 /// The largest magnitude that BCNS's sampler gives.
-const BCNS_LARGEST: u64 = 51;
+const BCNS_LARGEST: u64 = BCNS_THRESHOLDS.len() as u64;
 
 /// Compares BCNS's worst error with its margin.
 pub fn bcns_failure() -> BcnsFailure {
@@ -127,27 +128,18 @@ pub struct BcnsSampler {
 /// The fraction bits of the fixed-point numbers below. They must resolve the difference between 8
 /// and the sum of the weights, which is about 2⁻²⁸⁶.
 const FRACTION: usize = 448;
+/// The bits in each of the sampler's thresholds.
+const THRESHOLD_BITS: usize = 192;
 
-/// Builds the table from its formula, and measures it.
+/// Measures the table that the library samples from.
 pub fn bcns_sampler() -> BcnsSampler {
-    let one = BigInt::from(1) << FRACTION;
-    // The Gaussian gives x the weight ρ^(x²), which underflows the fixed point before x = 80.
-    // ρ = exp(−π/64), with π from Machin's formula.
-    let rho = exp_of_minus(&((16 * arctan_of_inverse(5) - 4 * arctan_of_inverse(239)) / 64));
-    let (mut weights, mut weight, mut ratio) = (vec![one.clone()], one.clone(), rho.clone());
-    for _ in 1..80 {
-        weight = (weight * &ratio) >> FRACTION;
-        ratio = (ratio * &rho * &rho) >> (2 * FRACTION);
-        weights.push(2 * &weight);
-    }
+    // The sampler gives magnitude k with the probability that lies between thresholds k − 1 and k.
+    let thresholds = bcns_thresholds().map(|threshold| threshold << (FRACTION - THRESHOLD_BITS));
+    let cumulative = thresholds.chain(repeat(BigInt::from(1) << FRACTION));
+    let weights = gaussian_weights();
     let total: BigInt = weights.iter().sum();
-    let (mut sum, mut previous, mut distance) = (BigInt::ZERO, BigInt::ZERO, BigInt::ZERO);
-    for (weight, magnitude) in weights.iter().zip(0..) {
-        sum += weight;
-        let threshold = match magnitude {
-            ..BCNS_LARGEST => ((&sum << 192) / &total) << (FRACTION - 192),
-            _ => one.clone(),
-        };
+    let (mut previous, mut distance) = (BigInt::ZERO, BigInt::ZERO);
+    for (weight, threshold) in weights.iter().zip(cumulative) {
         let difference: BigInt = &threshold - previous - (weight << FRACTION) / &total;
         distance += BigInt::from(difference.into_parts().1);
         previous = threshold;
@@ -158,6 +150,27 @@ pub fn bcns_sampler() -> BcnsSampler {
         log2_distance_coefficient: log2,
         log2_distance_polynomial: log2 + (N as f64).log2(),
     }
+}
+
+fn bcns_thresholds() -> impl Iterator<Item = BigInt> {
+    let number =
+        |limbs: &[u16]| limbs.iter().rev().fold(BigInt::ZERO, |high, &limb| (high << 16) + limb);
+    BCNS_THRESHOLDS.iter().map(move |limbs| number(limbs))
+}
+
+/// The Gaussian's weight for each magnitude: 1 for zero, and 2ρ^(x²) for ±x, with ρ = exp(−π/64).
+/// They underflow the fixed point before x = 80.
+fn gaussian_weights() -> Vec<BigInt> {
+    let one = BigInt::from(1) << FRACTION;
+    let pi = 16 * arctan_of_inverse(5) - 4 * arctan_of_inverse(239); // Machin's formula.
+    let rho = exp_of_minus(&(pi / 64));
+    let (mut weights, mut weight, mut ratio) = (vec![one.clone()], one, rho.clone());
+    for _ in 1..80 {
+        weight = (weight * &ratio) >> FRACTION;
+        ratio = (ratio * &rho * &rho) >> (2 * FRACTION);
+        weights.push(2 * &weight);
+    }
+    weights
 }
 
 /// arctan(1/x), by its series.
@@ -178,4 +191,17 @@ fn exp_of_minus(x: &BigInt) -> BigInt {
         term = ((term * x) >> FRACTION) / -k;
     }
     sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_librarys_bcns_table_is_exactly_its_formula() {
+        let weights = gaussian_weights();
+        let total: BigInt = weights.iter().sum();
+        let formula = |i: usize| (weights[..=i].iter().sum::<BigInt>() << THRESHOLD_BITS) / &total;
+        assert_eq!(bcns_thresholds().collect::<Vec<_>>(), (0..51).map(formula).collect::<Vec<_>>());
+    }
 }
