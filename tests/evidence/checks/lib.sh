@@ -81,6 +81,14 @@ on_arm() {
     qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu "$@"
 }
 
+# trace_on_arm SUBJECT...: `evidence trace`, under the plugin that it needs there.
+trace_on_arm() {
+    local plugin=$EVIDENCE_RUN/qemu_trace.$$.so
+    [[ -f $plugin ]] || cc -O2 -Wall -Werror -shared -fPIC -o "$plugin" tests/evidence/emulators/qemu_trace.c
+    # The plugin is not told of SVE's memory accesses, so the C library must not find SVE.
+    on_arm max,sve=off -plugin "$plugin" "$evidence" trace "$@"
+}
+
 # cpu_has BACKEND, by the word of $evidence.
 cpu_has() {
     local backends

@@ -1,5 +1,7 @@
 //! Checks on the compiled library, on the back end that it selects. See docs/testing.md.
 
+#[cfg(target_arch = "aarch64")]
+mod dit;
 mod heap;
 #[cfg(feature = "hybrids")]
 mod hybrids;
@@ -23,7 +25,7 @@ use ringless_evidence::{Outcome, algorithms, check_digest, exchange, weight};
 use script::Subject;
 
 const USAGE: &str =
-    "usage: evidence backends | hybrids | unwinding | digest short|long | soak COUNT [ALGORITHM]...
+    "usage: evidence backends|hybrids|unwinding|dit | digest short|long | soak COUNT [ALGORITHM]...
        evidence limits|small-thread|wiping|valgrind|trace|timing|guard-pages|fork [SUBJECT]...
 A subject is an algorithm or a planted fault. The default is every algorithm.";
 
@@ -67,6 +69,8 @@ fn run(arguments: &[&str], backend: Backend) -> Result<(), String> {
         ["fork", names @ ..] => (process::forks_differ, names),
         #[cfg(target_arch = "x86_64")]
         ["valgrind", names @ ..] => (valgrind::check, names),
+        #[cfg(target_arch = "aarch64")]
+        ["dit"] => return report(dit::check()),
         #[cfg(feature = "trace")]
         ["trace", names @ ..] => (trace::check, names),
         #[cfg(feature = "hybrids")]

@@ -148,18 +148,31 @@ fn encapsulate(public: &PublicKey, case: u64, probe: &mut impl Probe) -> (Shared
 
 /// FrodoKEM's seedSE ‖ k = SHAKE(pkh ‖ u ‖ salt).
 fn derived(public: &PublicKey, coins: &[u8]) -> Vec<u8> {
-    let len = public.algorithm().shared_secret_len();
-    let shake = |input: &[u8], out_len| {
-        let mut out = vec![0; out_len];
-        match len {
-            16 => Shake128::default().chain(input).finalize_xof().read(&mut out),
-            _ => Shake256::default().chain(input).finalize_xof().read(&mut out),
-        }
-        out
-    };
-    let salted = !public.algorithm().name().starts_with('e');
-    let drawn = &coins[..if salted { 3 * len } else { len }];
-    shake(&[&shake(public.as_bytes(), len), drawn].concat(), if salted { 3 * len } else { 2 * len })
+    let (algorithm, len) = (public.algorithm(), public.algorithm().shared_secret_len());
+    let salted = !algorithm.name().starts_with('e');
+    let [drawn_len, out_len] = if salted { [3 * len, 3 * len] } else { [len, 2 * len] };
+    let input = [&shake(algorithm, public.as_bytes(), len), &coins[..drawn_len]].concat();
+    shake(algorithm, &input, out_len)
+}
+
+/// Whether [`derived`] is what the library computes, without which a search for it proves nothing.
+/// The shared secret is SHAKE(ciphertext ‖ k).
+pub fn derivation_is_right(algorithm: Algorithm) -> bool {
+    let (key, coins) = (PrivateKey::generate(algorithm).unwrap(), [7; Replay::ENOUGH]);
+    let (secret, reply) = key.public_key().encapsulate_with_rng(&mut Replay(&coins)).unwrap();
+    let (derived, len) = (derived(key.public_key(), &coins), algorithm.shared_secret_len());
+    let k = &derived[derived.len() - len..];
+    shake(algorithm, &[&reply, k].concat(), len) == secret.as_bytes()
+}
+
+/// The hash of a FrodoKEM set.
+fn shake(algorithm: Algorithm, input: &[u8], len: usize) -> Vec<u8> {
+    let mut out = vec![0; len];
+    match algorithm.shared_secret_len() {
+        16 => Shake128::default().chain(input).finalize_xof().read(&mut out),
+        _ => Shake256::default().chain(input).finalize_xof().read(&mut out),
+    }
+    out
 }
 
 fn fail_to_draw<P: Probe>(algorithm: Algorithm, seed: &[u8], probe: &mut P) {

@@ -8,7 +8,7 @@ use ringless::{Algorithm, EphemeralSecret};
 use ringless_evidence::{Outcome, Replay, bytes};
 
 use crate::registers::Registers;
-use crate::script::{Probe, Subject};
+use crate::script::{Probe, Subject, derivation_is_right};
 use crate::{heap, stack};
 
 /// Frames this near the caller are outside the wipe, and are only searched.
@@ -31,6 +31,12 @@ struct Dump {
     registers: Vec<u8>,
     /// Whether the library should have wiped the stack. If not, it is only searched.
     wipes: bool,
+}
+
+impl Dump {
+    fn places(&self) -> [(&'static str, &[u8]); 3] {
+        [("stack", &self.stack), ("freed heap", &self.freed_heap), ("registers", &self.registers)]
+    }
 }
 
 impl Probe for Remains {
@@ -66,11 +72,11 @@ impl Remains {
     /// secrets in any form, and shows that the wipe is as deep as the operation.
     pub fn verdict(&self, shallow: usize) -> Outcome {
         let mut faults = Vec::new();
-        for Dump { operation, stack, freed_heap, registers, wipes } in &self.dumps {
-            for (place, bytes) in
-                [("stack", stack), ("freed heap", freed_heap), ("registers", registers)]
-            {
-                if let Some(secret) = self.secret_in(bytes) {
+        for dump @ Dump { operation, stack, wipes, .. } in &self.dumps {
+            for (place, bytes) in dump.places() {
+                if let Some(secret) =
+                    self.secret_in(bytes).or(holds_noise(bytes).then_some("noise"))
+                {
                     faults.push(format!("\"{operation}\" leaves {secret} in the {place}"));
                 }
             }
@@ -86,8 +92,7 @@ impl Remains {
 
     fn secret_in(&self, bytes: &[u8]) -> Option<&'static str> {
         let windows = bytes.array_windows().map(|&window| u64::from_le_bytes(window));
-        let known = windows.filter(|&x| x != 0).find_map(|x| self.secrets.get(&x).copied());
-        known.or(holds_noise(bytes).then_some("noise"))
+        windows.filter(|&x| x != 0).find_map(|x| self.secrets.get(&x).copied())
     }
 }
 
@@ -100,10 +105,11 @@ fn unwiped_depth(stack: &[u8]) -> Option<usize> {
 pub fn check(subject: Subject) -> Outcome {
     let mut remains = Remains::default();
     subject.play(0, &mut remains);
-    if let Subject::Algorithm(algorithm) = subject
-        && freed_by_bob(algorithm, 0) != freed_by_bob(algorithm, 1)
-    {
-        return Err("what encapsulation frees depends on its coins".into());
+    if let Subject::Algorithm(algorithm) = subject {
+        assert!(algorithm.is_one_time() || derivation_is_right(algorithm));
+        if freed_by_bob(algorithm, 0) != freed_by_bob(algorithm, 1) {
+            return Err("what encapsulation frees depends on its coins".into());
+        }
     }
     remains.verdict(SHALLOW)
 }
@@ -119,8 +125,12 @@ pub fn after_a_panic() -> Outcome {
         resume_unwind(Box::new(()))
     };
     let _ = remains.run("unwind", || catch_unwind(|| ringless::wiping(panics)));
-    // The unwinder goes on using the stack after the wipe, so no part of it need be blank.
-    remains.verdict(usize::MAX)
+    // The unwinder runs on after the wipe, and its offsets look like noise. So only the secret counts.
+    let mut places = remains.dumps[0].places().into_iter();
+    match places.find(|(_, bytes)| remains.secret_in(bytes).is_some()) {
+        Some((place, _)) => Err(format!("a panic leaves the secret in the {place}")),
+        None => Ok("a panic leaves nothing".into()),
+    }
 }
 
 /// Comparing two of these finds secrets in any form, such as transformed noise.
