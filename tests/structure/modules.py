@@ -14,6 +14,7 @@ NOT_CODE = re.compile(
 # rustfmt puts the closing brace of a top-level module at the start of a line.
 INLINE_MODULE = re.compile(r"^(?:pub\S* )?mod (\w+) \{\n(.*?)^\}", re.DOTALL | re.MULTILINE)
 USE = re.compile(r"\buse\s+([^;<]+);")
+PATH_ATTRIBUTE = re.compile(r'^#\[.*\bpath = "(.+)"', re.MULTILINE)
 INNERMOST_GROUP = re.compile(r"([\w:]*)\{([^{}]*)\}")
 
 
@@ -75,6 +76,9 @@ def read(files: list[Path]) -> list[Module]:
             places = [path for stem in stems for path in (stem.with_suffix(".rs"), stem / "mod.rs")]
             if child := next((modules[path] for path in places if path in modules), None):
                 module.children[name], child.parent = child, module
+        # A file that a `path` attribute names stands in for a module, under some feature.
+        for name in PATH_ATTRIBUTE.findall(file.read_text(encoding="utf-8")):
+            modules[(file.parent / name).resolve()].parent = module
     return list(modules.values())
 
 

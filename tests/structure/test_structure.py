@@ -61,7 +61,8 @@ def test_vector_types_stand_only_under_arch(source):
 def test_a_planted_pair_is_found(tmp_path, parent, child, is_mutual):
     files = {
         "lib.rs": "mod other;\nmod parent;\npub use parent::{A as Renamed, child::B};",
-        "other.rs": "pub struct C;",
+        "other.rs": 'pub struct C;\n#[cfg_attr(test, path = "stand_in.rs")]\nmod optional;',
+        "stand_in.rs": "use crate::Renamed;\nfn f(_: Renamed::New) {}",
         "parent/mod.rs": f"pub mod child;\npub struct A;\n{parent}",
         "parent/child.rs": f"pub struct B;\n{child}",
     }
