@@ -57,7 +57,7 @@ impl Client {
                 Err(self.explain_refusal(&route, failure))
             }
             Err(failure) if failure.cause == Cause::Closed => Err(failure.advise(
-                "Some servers do so when they have no group in common: --scan lists what it accepts.",
+                "Some servers do so with no group in common: --scan lists what it accepts.",
             )),
             result => result,
         }

@@ -117,7 +117,8 @@ impl Failure {
 /// An error on a connection that was made.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        const SILENT_PROTOCOLS: &str = "If it is a PostgreSQL or LDAP server, it needs --starttls postgres or --starttls ldap.";
+        const SILENT_PROTOCOLS: &str =
+            "A PostgreSQL or LDAP server needs --starttls postgres or --starttls ldap.";
         match error.kind() {
             ErrorKind::TimedOut | ErrorKind::WouldBlock => {
                 Self::new(Cause::Timeout, "timed out waiting for the server")

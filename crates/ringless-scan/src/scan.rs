@@ -49,7 +49,7 @@ pub enum Verdict {
     NotListening,
     /// A group of the policy is accepted, and nothing that a quantum computer could break.
     Clean,
-    /// A group of the policy is accepted, and so is classical key exchange, which the policy allows.
+    /// A group of the policy is accepted, and so is the classical key exchange that it allows.
     ClassicalAllowed,
     /// Nothing wrong was found, but some question got no answer.
     Unknown,

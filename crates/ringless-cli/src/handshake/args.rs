@@ -77,7 +77,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub(super) timeout: Duration,
     /// Work on at most this many servers at once
-    #[arg(long, value_name = "N", default_value = "32", value_parser = clap::value_parser!(u16).range(1..=500))]
+    #[arg(long, value_name = "N", default_value = "32")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=500))]
     pub(super) concurrency: u16,
     /// Print JSON: an object for one ADDRESS, an array for several or for --hosts
     #[arg(long)]

@@ -36,8 +36,8 @@ pub(super) fn with_advice(failure: &Failure) -> String {
 }
 
 pub(super) fn failure_json(failure: Option<&Failure>) -> Value {
-    let record = |it: &Failure| json!({ "cause": it.cause.name(), "message": it.message, "advice": it.advice });
-    failure.map(record).into()
+    let Some(Failure { cause, message, advice }) = failure else { return Value::Null };
+    json!({ "cause": cause.name(), "message": message, "advice": advice })
 }
 
 pub(super) fn group_json(group: &KnownGroup) -> Value {

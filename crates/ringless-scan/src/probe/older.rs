@@ -41,7 +41,7 @@ pub enum OlderAnswer {
     LowerVersion,
     /// It accepts none of the key exchanges.
     Refused,
-    /// It chose one, which is given if it got as far as naming it, and could not go through with it.
+    /// It could not go through with its choice, which is given if it got as far as naming it.
     BrokeOff(Option<&'static KeyExchange>),
     /// It accepts this one, with this curve if it uses one.
     Accepted(&'static KeyExchange, Option<u16>),

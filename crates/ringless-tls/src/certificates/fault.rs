@@ -102,8 +102,8 @@ impl Fault {
             }
             Self::UnsupportedSignature => "Have it signed again, with SHA-256.",
             Self::Untrusted(_) | Self::BadSignature(_) => {
-                "Pass --ca FILE with the authority's certificate or, if it is self-signed, its own. \
-                 The peer must send any intermediate certificates."
+                "Pass --ca FILE with the authority's certificate or, if it is self-signed, its \
+                 own. The peer must send any intermediate certificates."
             }
             Self::Distrusted => "`openssl x509 -in FILE` prints it without those settings.",
             Self::Authority(_, fault) => fault.advice(),

@@ -1,4 +1,4 @@
-//! Ordinary X.509 certificates for rustls: read as people save them, and judged as curl judges them.
+//! X.509 certificates for rustls: read as people save them, and judged as curl judges them.
 //!
 //! rustls follows the public web's rules, which many private certificates do not meet. By default
 //! `openssl req` and `openssl x509` make certificates of version 1, or name the host only in the
