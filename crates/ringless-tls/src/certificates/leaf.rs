@@ -25,16 +25,23 @@ use super::parsed::Parsed;
 const VERSION: Tag = Tag::ContextSpecific { constructed: true, number: TagNumber(0) };
 const EXTENSIONS: Tag = Tag::ContextSpecific { constructed: true, number: TagNumber(3) };
 
-/// The names in a certificate: its alternative names and, if none of those is a host's, its common
-/// name. They are the peer's own text, so escape them to print them.
+/// The names that a certificate proves: the hosts, IP addresses, URIs and email addresses among its
+/// alternative names or, if it has none of those, its common name. They are the peer's own text, so
+/// escape them to print them.
+///
+/// An authority checks and constrains each kind of name apart. So a name that is written like one of
+/// another kind, such as the URI `db.example.com`, is left out.
 pub fn names(certificate: &CertificateDer<'_>) -> Vec<String> {
     let Ok(parsed) = Parsed::new(certificate) else { return Vec::new() };
     let alternatives = alternative_names(&parsed).unwrap_or_default();
-    let common = common_name(&parsed).filter(|_| !alternatives.iter().any(is_host));
-    alternatives.iter().filter_map(text_of).chain(common).collect()
+    if alternatives.iter().all(|name| text_of(name).is_none()) {
+        return common_name(&parsed).into_iter().collect();
+    }
+    alternatives.iter().filter(|name| looks_like_its_kind(name)).filter_map(text_of).collect()
 }
 
-/// Whether a certificate is for this host, by one of its [`names`] or by a wildcard among them.
+/// Whether a certificate is for this host, by an alternative name or a wildcard or, if no alternative
+/// name is a host's, by its common name.
 pub fn has_name(certificate: &CertificateDer<'_>, name: &ServerName<'_>) -> bool {
     Leaf::new(certificate).is_ok_and(|leaf| {
         webpki::EndEntityCert::try_from(&leaf.stand_in)
@@ -117,6 +124,21 @@ fn host_named(name: &str) -> Option<GeneralName> {
         }
     };
     OctetString::new(octets).ok().map(GeneralName::IpAddress)
+}
+
+fn looks_like_its_kind(name: &GeneralName) -> bool {
+    match name {
+        GeneralName::DnsName(text) => {
+            matches!(host_named(text.as_str()), Some(GeneralName::DnsName(_)))
+        }
+        GeneralName::Rfc822Name(text) => {
+            text.as_str().contains('@') && !text.as_str().contains(':')
+        }
+        GeneralName::UniformResourceIdentifier(text) => {
+            text.as_str().contains(':') && host_named(text.as_str()).is_none()
+        }
+        _ => true,
+    }
 }
 
 fn text_of(name: &GeneralName) -> Option<String> {
