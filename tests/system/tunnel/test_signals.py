@@ -1,5 +1,6 @@
 """Reloading and stopping."""
 
+import os
 import signal
 
 import pytest
@@ -56,6 +57,15 @@ def test_a_reload_keeps_the_old_files_if_the_new_are_bad(
         reload(end, "kept the old certificates")
         assert cause in end.log().rpartition("kept the old")[2]
         assert_works(client, backend)
+
+
+@pytest.mark.parametrize("role", ["server", "client"])
+def test_a_reload_does_not_wait_for_a_named_pipe(role, client, server, keys, backend):
+    end, key = {"server": server, "client": client}[role], keys / f"{role}.key"
+    key.unlink()
+    os.mkfifo(key)
+    reload(end, "not an ordinary file")
+    assert_works(client, backend)
 
 
 def test_an_encrypted_key_and_its_passphrase_are_read_again(start, keys, backend, tmp_path):

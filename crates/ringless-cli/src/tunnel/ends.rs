@@ -108,7 +108,8 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 
 pub(super) fn server(args: &ServerArgs) -> Result<()> {
     let mut reader = IdentityReader::new(&args.passphrase, Side::Server);
-    service::run(args.listen, &args.limits, || {
+    let files: Vec<_> = [&args.cert, &args.key].into_iter().chain(&args.ca).collect();
+    service::run(args.listen, &args.limits, &files, || {
         let clients = match (args.ca.as_deref(), &args.allowed_names[..]) {
             (None, _) => Clients::Anyone,
             (ca, []) => Clients::Trusted(certificates::trust(ca)?),
@@ -130,10 +131,11 @@ pub(super) fn client(args: &ClientArgs) -> Result<()> {
         ))
     );
     let mut reader = IdentityReader::new(&args.passphrase, Side::Client);
-    service::run(args.listen, &args.limits, || {
+    let files: Vec<_> = [&args.cert, &args.key, &args.ca].into_iter().flatten().collect();
+    service::run(args.listen, &args.limits, &files, || {
         let trust = certificates::trust(args.ca.as_deref())?;
-        let files = args.cert.as_ref().zip(args.key.as_ref());
-        let identity = files.map(|(cert, key)| reader.read(cert, key)).transpose()?;
+        let own = args.cert.as_ref().zip(args.key.as_ref());
+        let identity = own.map(|(cert, key)| reader.read(cert, key)).transpose()?;
         let name = args.server_name.as_ref().unwrap_or(args.to.host()).clone();
         Ok(End::client(args.to.clone(), &args.groups.policy(), identity, trust, name)?)
     })

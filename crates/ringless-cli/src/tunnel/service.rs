@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use ringless_tunnel::{End, Limits, Listener};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
@@ -37,10 +38,11 @@ fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
     Some(seconds(text)?).filter(|it| !it.is_zero()).ok_or("it must be more than 0")
 }
 
-/// Serves until a signal says to stop. `load` reads the files, at the start and on each SIGHUP.
+/// Serves until a signal says to stop. `load` reads `files`, at the start and on each SIGHUP.
 pub(super) fn run(
     address: SocketAddr,
     args: &LimitArgs,
+    files: &[&PathBuf],
     mut load: impl FnMut() -> Result<End>,
 ) -> Result<()> {
     let mut end = Arc::new(load()?);
@@ -57,7 +59,7 @@ pub(super) fn run(
                 _ = hangup.recv() => {}
                 () = stop.requested() => break,
             }
-            match load() {
+            match check_rereadable(files).and_then(|()| load()) {
                 Ok(reloaded) => {
                     end = reloaded.into();
                     log(format_args!("reloaded the certificates"));
@@ -71,6 +73,14 @@ pub(super) fn run(
     // Dropping it would wait for any name lookup that hangs.
     runtime.shutdown_background();
     result
+}
+
+/// A named pipe would wait for a writer, and until then no connection or signal would be taken.
+fn check_rereadable(files: &[&PathBuf]) -> Result<()> {
+    match files.iter().find(|path| path.exists() && !path.is_file()) {
+        Some(path) => bail!("{} is not an ordinary file; restart to read it again", path.display()),
+        None => Ok(()),
+    }
 }
 
 fn limits(args: &LimitArgs) -> Limits {
