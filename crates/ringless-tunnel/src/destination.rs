@@ -35,7 +35,9 @@ impl Destination {
         let connect = async {
             let addresses: Vec<SocketAddr> =
                 lookup_host((&*self.host.to_str(), self.port)).await?.collect();
-            if addresses.contains(&own) {
+            // A listener on `[::]` sees an IPv4 address in its IPv6 form.
+            let canonical = |address: &SocketAddr| (address.ip().to_canonical(), address.port());
+            if addresses.iter().any(|address| canonical(address) == canonical(&own)) {
                 return Err(io::Error::other("that is where this end itself listens"));
             }
             let mut last_error = io::Error::from(ErrorKind::NotFound);
@@ -43,6 +45,12 @@ impl Destination {
                 // An address that is silent must leave time for the others.
                 let share = limit / addresses.len() as u32;
                 match timeout(share, TcpStream::connect(address)).await {
+                    // While nothing listens on a local port, the kernel may pick that same port to
+                    // connect from. The socket would then echo the peer's bytes as the service's.
+                    Ok(Ok(socket)) if is_joined_to_itself(&socket) => {
+                        last_error = ErrorKind::ConnectionRefused.into();
+                        socket.set_zero_linger()?; // Frees the port at once for the service.
+                    }
                     Ok(Ok(socket)) => return socket::prepare(&socket).map(|()| socket),
                     Ok(Err(error)) => last_error = error,
                     Err(_) => last_error = ErrorKind::TimedOut.into(),
@@ -52,6 +60,10 @@ impl Destination {
         };
         timeout(limit, connect).await.unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()))
     }
+}
+
+fn is_joined_to_itself(socket: &TcpStream) -> bool {
+    matches!((socket.local_addr(), socket.peer_addr()), (Ok(local), Ok(peer)) if local == peer)
 }
 
 impl FromStr for Destination {
@@ -83,7 +95,20 @@ impl fmt::Display for Destination {
 
 #[cfg(test)]
 mod tests {
-    use super::Destination;
+    use super::*;
+
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn tells_a_socket_that_is_joined_to_itself() {
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+        let own = socket.local_addr().unwrap();
+        assert!(is_joined_to_itself(&socket.connect(own).await.unwrap()));
+
+        let service = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let ordinary = TcpStream::connect(service.local_addr().unwrap()).await.unwrap();
+        assert!(!is_joined_to_itself(&ordinary));
+    }
 
     #[test]
     fn needs_a_host_and_a_port() {

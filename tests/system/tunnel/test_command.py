@@ -59,9 +59,10 @@ def test_a_port_in_use_and_the_other_ends_files_are_named(keys, backend):
     assert "client.pem" in fails(1, "server", *taken, *files(keys, "client"))
 
 
-def test_an_end_that_points_at_itself_does_not_loop(keys, tmp_path):
+@pytest.mark.parametrize("host", ["localhost", "[::ffff:127.0.0.1]"])
+def test_an_end_that_points_at_itself_does_not_loop(host, keys, tmp_path):
     port = free_port()
-    addresses = ["--listen", f"127.0.0.1:{port}", "--to", f"localhost:{port}"]
+    addresses = ["--listen", f"127.0.0.1:{port}", "--to", f"{host}:{port}"]
     command = [RINGLESS, "tunnel", "client", *addresses, *files(keys, "client")]
     with listening(command, port, tmp_path) as client:
         assert_refused(client)
