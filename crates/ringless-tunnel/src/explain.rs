@@ -34,7 +34,11 @@ pub(crate) fn failure(error: &io::Error) -> String {
 
 fn tls_failure(error: &Error) -> String {
     if let Some(fault) = Fault::of(error) {
-        return format!("the peer's certificate is refused: {fault}. {}", fault.advice());
+        let advice = match fault {
+            Fault::WrongName { .. } => "Give a name that it lists in --to, or in --server-name.",
+            _ => fault.advice(),
+        };
+        return format!("the peer's certificate is refused: {fault}. {advice}");
     }
     match error {
         Error::InvalidCertificate(CertificateError::Other(cause)) => {

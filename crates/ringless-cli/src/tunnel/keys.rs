@@ -60,6 +60,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     ])?;
     output::print(format!(
         "Wrote five files to {directory}, good for {} days. Keep the two keys secret.\n\
+         Copy each end's three to its machine. In the directory that holds them, pass these.\n\
          For `ringless tunnel server`: --cert server.pem --key server.key --ca ca.pem\n\
          For `ringless tunnel client`: --cert client.pem --key client.key --ca ca.pem\n",
         args.days
