@@ -22,13 +22,17 @@ def classical_context(keys, newest=ssl.TLSVersion.TLSv1_3):
     return context
 
 
+def lines_since_start(end):
+    """On a machine that allows few descriptors, a line comes before `listening on`."""
+    return end.log().partition("listening on")[2].splitlines()[1:]
+
+
 def test_each_connection_has_one_line_with_the_peer_and_the_group(client, server, backend):
     for _ in range(3):
         assert_works(client, backend)
     for end, peer in [(client, "localhost"), (server, "client")]:
-        lines = end.log().splitlines()[1:]
         expected = f'connected: peer "{peer}", group {GROUP}'
-        assert [line.partition(" ")[2] for line in lines] == [expected] * 3
+        assert [line.partition(" ")[2] for line in lines_since_start(end)] == [expected] * 3
 
 
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
@@ -84,7 +88,7 @@ def test_a_foreign_certificate_is_refused(start, server, keys, backend, tmp_path
 def test_the_client_checks_the_name_and_the_authority(start, server, keys, backend, tmp_path):
     foreign = ["--ca", make_keys(tmp_path / "foreign") / "ca.pem"]
     for using, cause in [
-        ([*files(keys, "client"), "--server-name", "other.example.com"], "not for"),
+        ([*files(keys, "client"), "--server-name", "other.example.com"], "in --server-name"),
         ([*identity(keys, "client"), *foreign], "not signed"),
         (identity(keys, "client"), "not signed"),
     ]:
@@ -106,11 +110,22 @@ def test_the_client_checks_the_name_and_the_authority(start, server, keys, backe
         ("x", "DNS:billing.example.com.example.com", False),
         ("x", "URI:spiffe://company/REPORTS", False),
         ("x\nforged line", None, False),
+        # An authority vouches for each name only as the kind that it is.
+        ("x", "email:ann@example.com", True),
+        ("x", "IP:192.0.2.7", True),
+        ("x", "URI:billing.example.com", False),
+        ("x", "email:billing.example.com", False),
+        ("x", "DNS:spiffe://company/reports", False),
+        ("x", "DNS:192.0.2.7", False),
+        ("x", "URI:ann@example.com", False),
+        ("billing.example.com", "URI:spiffe://company/web", False),
+        ("ann@example.com", "email:bob@example.com", False),
     ],
 )
 def test_allow_name(common_name, alternative_names, is_admitted, start, company, backend):
     trust = ["--ca", company.cert]
-    allowed = ["--allow-name", "billing.example.com", "--allow-name", "spiffe://company/reports"]
+    names = ["billing.example.com", "spiffe://company/reports", "ann@example.com", "192.0.2.7"]
+    allowed = [f"--allow-name={name}" for name in names]
     server = start("server", backend, *allowed, using=company.issue("db", "localhost") + trust)
     client = start(
         "client", server, using=company.issue("a", common_name, alternative_names) + trust
@@ -121,7 +136,7 @@ def test_allow_name(common_name, alternative_names, is_admitted, start, company,
         assert_refused(client)
         await_log(server, "--allow-name lists none")
         backend.assert_untouched()
-    assert len(server.log().splitlines()) == 2
+    assert len(lines_since_start(server)) == 1
 
 
 def test_an_allowed_name_from_another_authority_is_refused(start, company, keys, backend):
