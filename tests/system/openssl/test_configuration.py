@@ -61,6 +61,23 @@ def test_a_relative_include_and_a_child_that_changes_folder(launcher, site, only
     assert run(*elsewhere, SYSTEM.command, "ciphers", "-s", "-tls1_3", **env) == SUITE + "\n"
 
 
+def test_a_program_with_a_part_of_its_own(launcher, site, only_post_quantum):
+    """As nginx has from 1.25.2, which asks for its part in this way."""
+    (source := site / "client.c").write_text("""#include <openssl/ssl.h>
+int main(int count, char **arguments) {
+    OPENSSL_INIT_SETTINGS *settings = OPENSSL_INIT_new();
+    OPENSSL_INIT_set_config_appname(settings, "nginx");
+    OPENSSL_init_ssl(OPENSSL_INIT_LOAD_CONFIG, settings);
+    BIO *connection = BIO_new_ssl_connect(SSL_CTX_new(TLS_client_method()));
+    BIO_set_conn_hostname(connection, arguments[count - 1]);
+    return BIO_do_handshake(connection) != 1;
+}""")
+    run("cc", source, "-o", client := site / "client", "-lssl", "-lcrypto")
+    text = STRUCTURE.replace("openssl_conf", "nginx") + f"Ciphersuites = {SUITE}\n"
+    start, env = launcher(OPENSSL_CONF=write(site / "mine.cnf", text))
+    only_post_quantum(lambda port: [*start, client, f"127.0.0.1:{port}"], **env)
+
+
 def test_a_variable_that_a_child_lacks(launcher, site, only_post_quantum):
     text = f"pin = ${{ENV::PIN}}\ncopy = $pin\n{STRUCTURE}Ciphersuites = $ENV::SUITE\n"
     start, env = launcher(OPENSSL_CONF=write(site / "mine.cnf", text), PIN=SECRET, SUITE=SUITE)
@@ -135,10 +152,12 @@ def test_no_folder_that_is_temporary_or_that_another_user_controls(installed, si
     theirs.chmod(0o1777)
     (open_to_all := site / "open").mkdir()
     open_to_all.chmod(0o777)
+    (site / "ringless").touch()
     for state, cause in [
         ("", "no safe folder"),
         (shared, "another user"),
         (open_to_all, "can write"),
+        (site, "not a folder"),
     ]:
         env = {"HOME": shared, "TMPDIR": shared, "XDG_STATE_HOME": state}
         reason = refused(*AS_NOBODY, installed, "exec", *SHOW, **env)

@@ -50,6 +50,22 @@ def test_a_wrapper_that_would_drop_the_configuration(option):
 def test_a_launcher_that_would_drop_the_configuration(tmp_path):
     assert run(*under(), shutil.copy("/bin/echo", tmp_path / "service"), "ran") == "ran\n"
     assert "another environment" in refused(*under(), "chroot", "--version")
+    (folder := tmp_path / "init.d").mkdir()
+    assert "another environment" in refused(*under(), shutil.copy("/bin/true", folder / "nginx"))
+
+
+@pytest.mark.root
+def test_apachectl_where_it_would_hand_over_to_systemd(tmp_path):
+    """`echo` stands in for it, and folders of the test's for the system's."""
+    shutil.copy("/bin/echo", tmp_path / "apachectl")
+    script = 'mount --bind "$0" /usr/sbin && mount -t tmpfs none /run && exec "$@"'
+    alone = ["unshare", "--mount", "sh", "-c", script, tmp_path]
+    booted = [*alone, "sh", "-c", 'mkdir -p /run/systemd/system && exec "$@"', "sh"]
+    apachectl = [*under(), "/usr/sbin/apachectl"]
+    assert "another environment" in refused(*booted, *apachectl, "start")
+    assert run(*booted, *apachectl, "start", APACHE_STARTED_BY_SYSTEMD="true") == "start\n"
+    assert run(*booted, *apachectl, "configtest") == "configtest\n"
+    assert run(*alone, *apachectl, "start") == "start\n"
 
 
 def test_gnutls_is_switched_off_in_children(s_server, identities):

@@ -102,6 +102,10 @@ def test_postfix_as_it_comes_is_refused(installed, instance, site):
         assert cause in refused(*check) and cause in fails(*doctor)
     configure(site, lines)
     run(*doctor)
+    configure(site, "lmtp_tls_security_level = may")
+    assert "lmtp_tls_security_level" in refused(*check)
+    configure(site, "lmtp_tls_security_level = none")
+    assert "the script starts" in refused(*under(), "sh", "-c", f"{POSTFIX} -c {site}/none start")
     run("/usr/sbin/postconf", "-c", site, "-P", "smtp/unix/smtp_tls_security_level=may")
     assert "master.cf" in refused(*check)
 

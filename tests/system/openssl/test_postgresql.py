@@ -19,7 +19,7 @@ NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() ==
 def psql(port):
     query = "select ssl from pg_stat_ssl where pid = pg_backend_pid()"
     return [
-        "psql",
+        OLD / "psql",
         "-XAtw",
         "-h",
         "127.0.0.1",
@@ -63,6 +63,8 @@ def test_libpq_does_not_fall_back_to_plaintext(site, identities):
         assert run(*psql(port)) == "t\n"
         assert "SSL error" in fails(*under(), *psql(port))
         assert "SSL error" in fails(*under(), *AS_A_CHILD, *psql(port), PGSSLMODE="prefer")
+        # Before 16, libpq takes this for a file's name, and its default stays `prefer`.
+        assert "root certificate" in fails(*under(), *psql(port), PGSSLROOTCERT="system")
         assert run(*under("--allow-classical"), *psql(port)) == "t\n"
         assert run(*under(), *under("--allow-classical"), *psql(port)) == "t\n"
 
@@ -73,7 +75,7 @@ def test_libpqs_mode_is_raised_and_never_lowered(site):
         assert run(*show, PGSSLMODE=mode) == "require\n"
     for mode in ["verify-ca", "verify-full"]:
         assert run(*show, PGSSLMODE=mode) == f"{mode}\n"
-    assert run(*show, PGSSLROOTCERT="system") == "unset\n", "it makes the default verify-full"
+    assert run(*show, PGSSLROOTCERT="system") == "verify-full\n"
     assert "plaintext" in refused(*under(), "env", "PGSSLMODE=prefer", "psql", "--version")
 
     run(RINGLESS, "config", "--out", config := site / "ringless.cnf")
@@ -95,11 +97,18 @@ def test_a_server_before_18_is_refused(program):
         assert "up to version 17" in reason and "ringless tunnel" in reason
 
 
+def test_a_script_that_starts_the_server_is_refused():
+    for command in [f"{OLD}/postgres -D none", f"{NEW}/pg_ctl -D none start"]:
+        assert "plaintext" in refused(*under(), "sh", "-c", command)
+    assert "PostgreSQL" in run(*under(), "sh", "-c", f"{OLD}/pg_ctl --version")
+
+
 def test_postgresql_18(site, identities):
     data, start = new_cluster(NEW, site, identities), [*NOT_ROOT, *under()]
     server = [*start, NEW / "postgres", "-D", data]
     doctor = [*start, RINGLESS, "doctor", "--program", NEW / "postgres"]
 
+    assert "Set PGDATA" in fails(*doctor)
     assert "ringless config postgresql" in fails(*doctor, PGDATA=data)
     assert "ssl_groups" in refused(*start, NEW / "pg_ctl", "-D", data, "start")
     lines = run(RINGLESS, "config", "postgresql", "--program", NEW / "postgres")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from servers import RINGLESS, free_port, listening, serve, wait_until
-from tools import CODE_POINTS, DEFAULT, NEWER, SYSTEM, curl, fails, run, s_client, under
+from tools import CODE_POINTS, DEFAULT, NEWER, SYSTEM, curl, fails, refused, run, s_client, under
 from wire import tap
 
 RSA_KEY_TRANSPORT = ["-tls1_2", "-cipher", "AES128-GCM-SHA256"]
@@ -40,23 +40,31 @@ def has_ended(pid):
         return True
 
 
-@pytest.mark.parametrize("pasted", [False, True], ids=["stock", "our lines"])
-def test_nginx_stays_protected_through_a_binary_upgrade(pasted, site, identities):
-    port, pid_file, ca = free_port(), site / "nginx.pid", identities["rsa"][0]
-    lines = {"lines": run(RINGLESS, "config", "nginx")} if pasted else {}
+@pytest.mark.parametrize("how", ["stock", "our lines", "script"])
+def test_nginx_stays_protected_through_a_binary_upgrade(how, site, identities):
+    port, log, ca = free_port(), site / "error.log", identities["rsa"][0]
+    lines = {"lines": run(RINGLESS, "config", "nginx")} if how == "our lines" else {}
     config = stock_nginx(site, identities, port, **lines)
     options = ["-g", "worker_processes 1;", "-c", config]
+    commands = {
+        "stock": ["nginx"],
+        "our lines": ["nice", "/usr/sbin/nginx"],
+        "script": ["sh", "-c", '"$0" exec -- nginx "$@"', RINGLESS],
+    }
     masters = []
 
     def await_new_master():
-        def current():
-            return pid_file.exists() and int(pid_file.read_text() or 0)
+        """It can miss a signal that comes before it has started its worker."""
 
-        wait_until(lambda: current() not in [0, *masters])
-        masters.append(current())
+        def started():
+            found = re.findall(r"(\d+)#\d+: start worker process \d", log.read_text())
+            return set(map(int, found)) - set(masters)
+
+        wait_until(started)
+        masters.extend(started())
 
     try:
-        run(*under(), *(["nice", "/usr/sbin/nginx"] if pasted else ["nginx"]), *options)
+        run(*under(), *commands[how], *options)
         await_new_master()
         os.kill(masters[0], signal.SIGUSR2)
         await_new_master()
@@ -73,6 +81,30 @@ def test_nginx_stays_protected_through_a_binary_upgrade(pasted, site, identities
             if not has_ended(master):
                 os.kill(master, signal.SIGTERM)
         wait_until(lambda: all(map(has_ended, masters)))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "/usr/sbin/nginx -c {} # the server",
+        "cd / && A=b exec nohup nginx \\\n  -g 'daemon off;' -c '{}'",
+        'if true; then exec "$@"; fi',
+    ],
+)
+def test_a_script_whose_nginx_would_lose_the_variable_is_refused(line, site):
+    (config := site / "nginx.conf").write_text("events {}\n")
+    (script := site / "start").write_text(f"#!/bin/sh -e\necho ran; exit\n{line.format(config)}\n")
+    script.chmod(0o755)
+    command = [script, "nginx", "-c", config]
+    assert "binary upgrade" in refused(*under(), *command)
+    assert "binary upgrade" in fails(RINGLESS, "doctor", "--program", script, "--", *command[1:])
+    config.write_text("env OPENSSL_CONF;\n")
+    assert run(*under(), *command) == "ran\n"
+
+
+def test_a_script_that_only_mentions_nginx_runs():
+    script = "echo 'a; nginx' | grep nginx # ; nginx\nexit; nginx -s reload"
+    assert run(*under(), "bash", "-eo", "pipefail", "-c", script, "bash", "nginx") == "a; nginx\n"
 
 
 def test_nginx_without_the_provider_does_not_start_on_our_lines(site, identities):

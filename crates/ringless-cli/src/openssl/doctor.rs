@@ -92,6 +92,7 @@ impl Report {
         let (program, known) = programs::recognise(&chain);
         let own_file = known.openssl_file.map(|find| find(program)).transpose()?;
         (known.check)(program, &policy)?;
+        programs::check_scripts(&chain)?;
         let library = linkage::library(&chain)?;
         let file = if own_file.is_some() { own_file } else { settings::current_file(&library)? };
         self.try_handshakes(&library, file.as_deref(), known.key, &policy)

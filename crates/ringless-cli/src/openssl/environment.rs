@@ -39,19 +39,18 @@ pub(super) fn changes(policy: &Policy, store: &Store) -> Result<Changes> {
     let mut changes = vec![(ALLOW_GROUPS.into(), Some(lists::allowed(policy).into()))];
     let gnutls_off = store.keep_public("gnutls", GNUTLS_OFF.as_bytes())?;
     changes.extend(replace(GNUTLS_FILE, gnutls_off.as_os_str()));
-    if libpq_takes_plaintext(|name| env::var_os(name)) {
-        changes.extend(replace(LIBPQ_MODE, "require".as_ref()));
+    if libpq_takes_plaintext(env::var_os(LIBPQ_MODE)) {
+        // From 16 this makes the default `verify-full`, which must not be lowered.
+        let verifies = env::var_os("PGSSLROOTCERT").is_some_and(|roots| roots == "system");
+        let mode = if verifies { "verify-full" } else { "require" };
+        changes.extend(replace(LIBPQ_MODE, mode.as_ref()));
     }
     Ok(changes)
 }
 
 /// By default, libpq tries again without TLS when a handshake fails.
-pub(super) fn libpq_takes_plaintext(variable: impl Fn(&str) -> Option<OsString>) -> bool {
-    match variable(LIBPQ_MODE) {
-        Some(mode) => ["", "disable", "allow", "prefer"].iter().any(|weak| mode == *weak),
-        // This makes the default `verify-full`.
-        None => variable("PGSSLROOTCERT").is_none_or(|roots| roots != "system"),
-    }
+pub(super) fn libpq_takes_plaintext(mode: Option<OsString>) -> bool {
+    mode.is_none_or(|mode| ["", "disable", "allow", "prefer"].iter().any(|weak| mode == *weak))
 }
 
 /// Sets a variable, and records how, so that an inner `exec --allow-classical` can undo it.

@@ -98,5 +98,6 @@ fn reach(program: &mut Program, policy: &Policy) -> Result<Reached> {
         program.arguments = [wrappers, &adjusted.arguments].concat();
     }
     (known.check)(&adjusted, policy)?;
+    programs::check_scripts(&chain)?;
     Ok(Reached { library: linkage::library(&chain)?, key: known.key, own_file })
 }

@@ -30,7 +30,9 @@ pub(super) fn library(chain: &[Program]) -> Result<Library> {
         ensure!(
             !gains_privileges(&program.path)?,
             "{} is set-user-ID or set-group-ID, or has capabilities, and so ignores OPENSSL_CONF. \
-             Gain the privileges first, as in `sudo ringless exec -- PROGRAM`. Or: {TUNNEL}",
+             Put `sudo` or `su` before `ringless exec`, not after it. For any other program, run a \
+             copy without the privileges, and grant them from outside, as with systemd's \
+             AmbientCapabilities=. Or: {TUNNEL}",
             program.path.display()
         );
     }

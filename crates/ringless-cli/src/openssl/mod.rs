@@ -12,6 +12,7 @@ mod exec;
 mod linkage;
 mod program;
 mod programs;
+mod scripts;
 mod site;
 mod wrappers;
 

@@ -24,7 +24,7 @@ impl Overlay<'_> {
         // An error then stops TLS, where OpenSSL would carry on with its defaults.
         settings.set("default", "config_diagnostics", "1");
         self.describe_provider(&mut settings);
-        for key in [EVERY_PROGRAM, NODE] {
+        for key in &keys(&settings) {
             let init = link(&mut settings, "default", key, &format!("ringless_{key}"));
             let [providers, ssl] = ["providers", "ssl_conf"].map(|module| {
                 let theirs = settings.module_sections(key, module);
@@ -114,6 +114,18 @@ impl Overlay<'_> {
         }
         Ok(())
     }
+}
+
+/// The usual keys, and any by which the user gives a program settings of its own. That program, such
+/// as nginx from 1.25.2 with `nginx`, then reads no others.
+fn keys(settings: &Settings) -> Vec<String> {
+    const USUAL: [&str; 2] = [EVERY_PROGRAM, NODE];
+    let leads_to_modules = |key: &&str| {
+        let modules = ["providers", "ssl_conf", "alg_section", "engines", "random"];
+        modules.iter().any(|module| !settings.module_sections(key, module).is_empty())
+    };
+    let others = settings.entries("default").map(|(key, _)| key).filter(|key| !USUAL.contains(key));
+    USUAL.into_iter().chain(others.filter(leads_to_modules)).map(String::from).collect()
 }
 
 /// The section that `name` in `parent` points to, which is `new` if the user has none.

@@ -102,6 +102,7 @@ fn prepare(parent: &Path) -> Result<PathBuf> {
         // Whatever the umask is.
         fs::set_permissions(&folder, Permissions::from_mode(0o755))?;
     }
+    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     access::check_trusted(&folder)?;
     rustix::fs::access(&folder, Access::WRITE_OK)?;
     ensure!(

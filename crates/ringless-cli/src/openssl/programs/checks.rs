@@ -1,5 +1,7 @@
 //! Checks for programs that need no lines of their own.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use ringless_tls::Policy;
 
@@ -30,13 +32,25 @@ pub(super) fn launcher(launcher: &Program, _: &Policy) -> Result<()> {
     let is_the_systems =
         ["/usr/bin", "/usr/sbin", "/bin", "/sbin"].iter().any(|it| launcher.path.starts_with(it));
     ensure!(
-        !is_the_systems,
+        !(is_the_systems || is_init_script(launcher)) || starts_apache_itself(launcher),
         "what {} starts gets another environment or root folder, and so not the configuration. Put \
          `ringless exec --` in the command that it starts, or name the output of \
          `ringless config openssl` in that command's OPENSSL_CONF",
-        launcher.name()
+        launcher.path.display()
     );
     Ok(())
+}
+
+pub(super) fn is_init_script(program: &Program) -> bool {
+    program.path.parent().is_some_and(|folder| folder.ends_with("init.d"))
+}
+
+/// Debian's `apachectl` hands a start over to systemd, unless systemd is what runs it.
+fn starts_apache_itself(launcher: &Program) -> bool {
+    let hands_over = launcher.has_argument(&["start"])
+        && Path::new("/run/systemd/system").is_dir()
+        && launcher.variable("APACHE_STARTED_BY_SYSTEMD").is_none();
+    ["apachectl", "apache2ctl"].contains(&&*launcher.name()) && !hands_over
 }
 
 /// The handshakes would fail anyway, but libssl would say only "no suitable groups".

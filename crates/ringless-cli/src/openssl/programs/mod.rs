@@ -13,13 +13,15 @@ mod postgresql;
 mod server;
 mod stunnel;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ringless_tls::Policy;
 
 use super::program::{Program, file_name};
 use super::settings::{EVERY_PROGRAM, NODE};
+use super::{scripts, wrappers};
 pub(super) use server::{Server, Tls};
 
 pub(super) struct Known {
@@ -37,6 +39,8 @@ pub(super) struct Known {
     pub(super) adjust: fn(&mut Program),
     /// Fails if it cannot be protected as it is set up.
     pub(super) check: fn(&Program, &Policy) -> Result<()>,
+    /// What may go wrong if a script starts it, where `exec` can neither check nor adjust it.
+    risk_in_script: fn(&Program) -> Option<&'static str>,
 }
 
 /// Any program that is not listed.
@@ -51,6 +55,7 @@ const PLAIN: Known = Known {
     openssl_file: None,
     adjust: |_| {},
     check: |_, _| Ok(()),
+    risk_in_script: |_| None,
 };
 
 pub(super) static KNOWN: &[Known] = &[
@@ -61,6 +66,7 @@ pub(super) static KNOWN: &[Known] = &[
         server: Some(&nginx::SERVER),
         adjust: nginx::adjust,
         check: nginx::check,
+        risk_in_script: nginx::risk_in_script,
         ..PLAIN
     },
     Known {
@@ -92,6 +98,7 @@ pub(super) static KNOWN: &[Known] = &[
         server: Some(&postfix::SERVER),
         openssl_file: Some(postfix::openssl_file),
         check: postfix::check,
+        risk_in_script: postfix::risk_in_script,
         ..PLAIN
     },
     Known {
@@ -100,6 +107,7 @@ pub(super) static KNOWN: &[Known] = &[
         protection: "From 18, `exec`, with the lines of `config postgresql`; up to 17, `tunnel`",
         server: Some(&postgresql::SERVER),
         check: postgresql::check_server,
+        risk_in_script: postgresql::risk_in_script,
         ..PLAIN
     },
     Known {
@@ -133,6 +141,10 @@ pub(super) static KNOWN: &[Known] = &[
             "systemctl",
             "systemd-run",
             "service",
+            "rc-service",
+            "supervisorctl",
+            "apachectl",
+            "apache2ctl",
             "invoke-rc.d",
             "pg_ctlcluster",
             "postmulti",
@@ -150,12 +162,38 @@ pub(super) static KNOWN: &[Known] = &[
     Known { name: "Any other program on OpenSSL 3", ..PLAIN },
 ];
 
+/// Fails if a shell script among these programs starts a server that needs `exec` itself.
+pub(super) fn check_scripts(chain: &[Program]) -> Result<()> {
+    let is_listed = |word: &OsString| {
+        KNOWN.iter().any(|known| known.commands.contains(&&*file_name(word.as_ref())))
+    };
+    for shell in chain {
+        for words in scripts::commands(shell).iter().filter(|words| words.iter().any(is_listed)) {
+            // If there is no such program, the shell will say so.
+            let Ok(started) = shell.starts(&words[0], &words[1..]).and_then(wrappers::chain) else {
+                continue;
+            };
+            let (server, known) = recognise(&started);
+            if let Some(risk) = (known.risk_in_script)(server) {
+                bail!(
+                    "the script starts {}, which {risk}. In the script, put `ringless exec --` \
+                     before that command, with any options on groups before the `--`",
+                    server.name()
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The innermost of these programs that is listed, or else the last, with its row.
 pub(super) fn recognise(chain: &[Program]) -> (&Program, &'static Known) {
     let row = |program: &Program| {
         let real = program.path.canonicalize().unwrap_or_default();
-        let names = [program.name(), file_name(&real)];
-        KNOWN.iter().find(|known| names.iter().any(|name| known.commands.contains(&&**name)))
+        // An init script bears its server's name, but passes the work on as `service` does.
+        let name = if checks::is_init_script(program) { "service".into() } else { program.name() };
+        let names = [name, file_name(&real)];
+        names.iter().find_map(|name| KNOWN.iter().find(|known| known.commands.contains(&&**name)))
     };
     let listed = chain.iter().rev().find_map(|program| Some((program, row(program)?)));
     listed.unwrap_or((&chain[chain.len() - 1], &ORDINARY))

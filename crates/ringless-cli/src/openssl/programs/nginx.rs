@@ -1,6 +1,7 @@
 //! nginx.
 
 use std::env;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use ringless_tls::Policy;
@@ -30,25 +31,37 @@ pub(super) fn check(nginx: &Program, _: &Policy) -> Result<()> {
     if env::var_os(ALLOW_GROUPS).is_some() || nginx.variable(OPENSSL_CONF).is_none() {
         return Ok(());
     }
-    let named = nginx.option("-c").unwrap_or("/etc/nginx/nginx.conf".into());
-    let file = nginx.folder.join(nginx.option("-p").unwrap_or_default()).join(named);
-    let keeps = |text: &str| {
-        let code = text.lines().filter_map(|line| line.split('#').next());
-        code.flat_map(|line| line.split(';')).any(|directive| {
-            directive
-                .split(['=', ' ', '\t'])
-                .filter(|it| !it.is_empty())
-                .take(2)
-                .eq(["env", OPENSSL_CONF])
-        })
-    };
     ensure!(
-        nginx.option("-g").is_some_and(|it| keeps(&it)) || keeps(&files::read_text(&file)?),
+        keeps_variable(nginx)?,
         "nginx would lose OPENSSL_CONF in a binary upgrade, as when its package is updated. Add \
          `{KEEP_VARIABLE}` at the top of {}, or start it with `ringless exec`",
-        file.display()
+        main_file(nginx).display()
     );
     Ok(())
+}
+
+pub(super) fn risk_in_script(nginx: &Program) -> Option<&'static str> {
+    let is_server = !nginx.has_argument(&["-s", "-t", "-T", "-v", "-V", "-h"]);
+    (is_server && !keeps_variable(nginx).unwrap_or(false))
+        .then_some("would go classical in a binary upgrade, as when its package is updated")
+}
+
+fn main_file(nginx: &Program) -> PathBuf {
+    let named = nginx.option("-c").unwrap_or("/etc/nginx/nginx.conf".into());
+    nginx.folder.join(nginx.option("-p").unwrap_or_default()).join(named)
+}
+
+fn keeps_variable(nginx: &Program) -> Result<bool> {
+    let is_ours = |directive: &str| {
+        let words = directive.split(['=', ' ', '\t']).filter(|it| !it.is_empty());
+        words.take(2).eq(["env", OPENSSL_CONF])
+    };
+    let keeps = |text: &str| {
+        let code = text.lines().filter_map(|line| line.split('#').next());
+        code.flat_map(|line| line.split(';')).any(is_ours)
+    };
+    Ok(nginx.option("-g").is_some_and(|it| keeps(&it))
+        || keeps(&files::read_text(&main_file(nginx))?))
 }
 
 fn write(tls: &Tls<'_>, site: Option<&Site>) -> Result<String> {

@@ -23,6 +23,7 @@ const GROUP_LISTS: [&str; 2] = ["tls_eecdh_auto_curves", "tls_ffdhe_auto_groups"
 /// curves in the place of a list that has none.
 const EMPTY_LISTS: [u32; 2] = [3, 10];
 const LEVELS: [&str; 2] = ["smtpd_tls_security_level", "smtp_tls_security_level"];
+const LMTP_LEVEL: &str = "lmtp_tls_security_level";
 
 pub(super) fn openssl_file(postfix: &Program) -> Result<PathBuf> {
     version(postfix)?;
@@ -56,15 +57,23 @@ pub(super) fn check(postfix: &Program, policy: &Policy) -> Result<()> {
         let is_off = level.is_empty() || level.eq_ignore_ascii_case("none");
         ensure!(!is_off && !falls_back(&level), "{name} is {level:?}, {danger}. {FIX}");
     }
+    // Delivery by LMTP is mostly local, and so may have no TLS. But it must not lose what it had.
+    let level = parameter(postfix, LMTP_LEVEL)?.unwrap_or_default();
+    ensure!(!falls_back(&level), "{LMTP_LEVEL} is {level:?}, {danger}. Set it to `encrypt`");
     // Each line is `SERVICE/TYPE/PARAMETER = VALUE`.
     for line in postconf(postfix, &["-xP"])?.lines() {
         let Some((name, value)) = line.split_once(" = ") else { continue };
-        if LEVELS.iter().any(|level| name.ends_with(level)) && falls_back(value) {
+        if name.ends_with("_tls_security_level") && falls_back(value) {
             bail!("master.cf has {line}, {danger}. Set it to `encrypt`");
         }
         ensure!(!name.ends_with("/tls_config_file"), "master.cf has {line}. Remove that option");
     }
     Ok(())
+}
+
+pub(super) fn risk_in_script(postfix: &Program) -> Option<&'static str> {
+    let is_started = postfix.has_argument(&["start", "start-fg"]);
+    is_started.then_some("clears its environment, and may be classical as it is set up")
 }
 
 fn write(tls: &Tls<'_>, _: Option<&Site>) -> Result<String> {

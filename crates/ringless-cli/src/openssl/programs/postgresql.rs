@@ -18,7 +18,8 @@ pub(super) const SERVER: Server =
 
 pub(super) fn check_client(client: &Program, policy: &Policy) -> Result<()> {
     ensure!(
-        policy.allows_classical() || !environment::libpq_takes_plaintext(|it| client.variable(it)),
+        policy.allows_classical()
+            || !environment::libpq_takes_plaintext(client.variable(LIBPQ_MODE)),
         "libpq would connect in plaintext to a server that lacks our groups. Set {LIBPQ_MODE} to \
          `require` or `verify-full`"
     );
@@ -27,7 +28,14 @@ pub(super) fn check_client(client: &Program, policy: &Policy) -> Result<()> {
 
 pub(super) fn check_server(program: &Program, policy: &Policy) -> Result<()> {
     check_version(program)?;
-    let Some(options) = server_options(program) else { return Ok(()) };
+    if !starts_server(program) {
+        return Ok(());
+    }
+    let options = server_options(program);
+    ensure!(
+        !options.is_empty() || program.variable("PGDATA").is_some(),
+        "the server's settings decide whether it is protected. Set PGDATA to its data directory"
+    );
     let postgres = program.sibling("postgres")?;
     let setting =
         |name: &str| program.ask(&postgres, ["-C".into(), name.into()].iter().chain(&options));
@@ -41,6 +49,17 @@ pub(super) fn check_server(program: &Program, policy: &Policy) -> Result<()> {
     if policy.allows_classical() { Ok(()) } else { check_rules(&setting("hba_file")?) }
 }
 
+pub(super) fn risk_in_script(program: &Program) -> Option<&'static str> {
+    starts_server(program).then_some("may let clients fall back to plaintext as it is set up")
+}
+
+fn starts_server(program: &Program) -> bool {
+    match &*program.name() {
+        "pg_ctl" => program.has_argument(&["start", "restart"]),
+        _ => !program.has_argument(&["--single", "--version", "-V", "--help", "-?", "-C"]),
+    }
+}
+
 fn check_version(program: &Program) -> Result<()> {
     ensure!(
         linkage::contains(&program.sibling("postgres")?, "ssl_groups"),
@@ -49,24 +68,16 @@ fn check_version(program: &Program) -> Result<()> {
     Ok(())
 }
 
-/// What `postgres` will be given. None if no server is to start, or no data directory is named.
-fn server_options(program: &Program) -> Option<Vec<OsString>> {
-    let options = if program.name() == "pg_ctl" {
-        if !program.has_argument(&["start", "restart"]) {
-            return None;
-        }
-        let folder = program.option("-D").or_else(|| program.option("--pgdata"));
-        let passed =
-            program.option("-o").or_else(|| program.option("--options")).unwrap_or_default();
-        let folder = folder.iter().flat_map(|folder| ["-D", folder]);
-        let passed = passed.split_whitespace().map(|word| word.replace(['\'', '"'], ""));
-        folder.map(OsString::from).chain(passed.map(OsString::from)).collect()
-    } else if program.has_argument(&["--single", "--version", "-V", "--help", "-?", "-C"]) {
-        return None;
-    } else {
-        program.arguments.clone()
-    };
-    (!options.is_empty() || program.variable("PGDATA").is_some()).then_some(options)
+/// What `postgres` will be given.
+fn server_options(program: &Program) -> Vec<OsString> {
+    if program.name() != "pg_ctl" {
+        return program.arguments.clone();
+    }
+    let folder = program.option("-D").or_else(|| program.option("--pgdata"));
+    let passed = program.option("-o").or_else(|| program.option("--options")).unwrap_or_default();
+    let folder = folder.iter().flat_map(|folder| ["-D", folder]);
+    let passed = passed.split_whitespace().map(|word| word.replace(['\'', '"'], ""));
+    folder.map(OsString::from).chain(passed.map(OsString::from)).collect()
 }
 
 /// A client that lacks our groups tries again in plaintext, and pg_hba.conf decides if it gets in.
