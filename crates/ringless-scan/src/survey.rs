@@ -9,7 +9,7 @@ use rustls::pki_types::{CertificateDer, ServerName};
 use crate::connect::Route;
 use crate::failure::{Cause, Failure};
 use crate::groups::{CURVE_CODE_POINTS, FINITE_FIELD_CODE_POINTS, KnownGroup};
-use crate::probe::{KeyExchange, Method, OlderAnswer, OlderOffer, Version, choose_group};
+use crate::probe::{KeyExchange, Method, OlderAnswer, OlderOffer, Reply, Version, choose_group};
 use crate::questioner::Questioner;
 
 /// Servers read only so much of a list: OpenSSL 4 stops at 128 groups, wolfSSL at 150 suites.
@@ -145,7 +145,9 @@ impl<'a> Survey<'a> {
                     batches.extend(batch.into_iter().map(|alone| vec![alone]));
                 }
                 OlderAnswer::BrokeOff(None) => {}
-                OlderAnswer::BrokeOff(Some(chosen)) | OlderAnswer::Accepted(chosen, _) => {
+                OlderAnswer::BrokeOff(Some(chosen))
+                | OlderAnswer::FailedAtReply(chosen, _)
+                | OlderAnswer::Accepted(chosen, _) => {
                     batch.retain(|&other| other != chosen);
                     batches.extend(Some(batch).filter(|rest| !rest.is_empty()));
                 }
@@ -195,14 +197,22 @@ impl<'a> Survey<'a> {
         let (key_exchanges, groups) = (key_exchanges.to_vec(), groups.to_vec());
         let offer =
             OlderOffer { version, name: self.name, key_exchanges, groups, chain: self.chain };
-        let is_hello = |answer: &_| {
-            !matches!(
-                answer,
-                OlderAnswer::VersionRefused | OlderAnswer::Refused | OlderAnswer::BrokeOff(None)
-            )
+        let answer = match self.put(offer.clone(), Reply::WithKey)? {
+            // The trouble may have been a passing one.
+            OlderAnswer::BrokeOff(Some(_)) => self.put(offer.clone(), Reply::WithKey)?,
+            answer => answer,
         };
-        let answer = self.questioner.put(version, move |socket| offer.ask(socket), is_hello)?;
-        let answer = answer.unwrap_or(OlderAnswer::Refused);
+        let answer = match answer {
+            // A server may fail at our alert or at the client's certificate, and yet serve others.
+            // Only a failure that goes away with our key shows that it cannot derive keys.
+            OlderAnswer::FailedAtReply(chosen, curve) => {
+                match self.put(offer, Reply::WithoutKey)? {
+                    OlderAnswer::Accepted(..) => answer,
+                    _ => OlderAnswer::Accepted(chosen, curve),
+                }
+            }
+            answer => answer,
+        };
         if let OlderAnswer::Accepted(chosen, curve) = answer {
             self.accepted.key_exchanges.entry(version).or_default().insert(chosen.name);
             if let Some(curve) = curve.filter(|curve| CURVE_CODE_POINTS.contains(curve)) {
@@ -210,6 +220,18 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(answer)
+    }
+
+    fn put(&mut self, offer: OlderOffer<'a>, reply: Reply) -> Result<OlderAnswer, Failure> {
+        let is_hello = |answer: &_| {
+            !matches!(
+                answer,
+                OlderAnswer::VersionRefused | OlderAnswer::Refused | OlderAnswer::BrokeOff(None)
+            )
+        };
+        let version = offer.version;
+        let question = move |socket| offer.converse(socket, reply);
+        Ok(self.questioner.put(version, question, is_hello)?.unwrap_or(OlderAnswer::Refused))
     }
 
     /// The key exchanges of one method that have been accepted, and those that have not.

@@ -17,9 +17,8 @@ static int serve(int connection, gnutls_certificate_credentials_t identity, cons
     char byte;
     do result = gnutls_handshake(session);
     while (result < 0 && !gnutls_error_is_fatal(result));
-    if (result < 0 && result != GNUTLS_E_FATAL_ALERT_RECEIVED)
-        return gnutls_alert_send_appropriate(session, result);
-    if (result == 0) gnutls_record_recv(session, &byte, 1);
+    if (result < 0) return gnutls_alert_send_appropriate(session, result);
+    gnutls_record_recv(session, &byte, 1);
     return 0;
 }
 

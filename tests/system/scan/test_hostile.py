@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import select
 import socket
 
 import mocks
@@ -102,6 +103,52 @@ def test_outages_and_dead_backends_do_not_hide_a_classical_group(serve, folder, 
         for lost in patterns:
             verdict, _ = scan_spoiling(backend, serve, mocks.close, lost.__contains__)
             assert verdict in ["classical", "unknown"]
+
+
+INTERNAL_ERROR = b"\x15\x03\x03\x00\x02\x02\x50"
+RSA_TRANSPORT = "-groups p384_frodo976aes -cipher kRSA -no_tls1 -no_tls1_1"
+
+
+def test_an_internal_error_at_any_alert_does_not_hide_tls_12(folder, identity):
+    """A protected server gives that alert when it derives keys. This one gives it anyway."""
+
+    def answer(connection):
+        with socket.create_connection(("127.0.0.1", backend)) as server:
+            while True:
+                source = select.select([connection, server], [], [])[0][0]
+                data = source.recv(65536)
+                if not data:
+                    return
+                if source is connection and data.endswith(b"\x15\x03\x03\x00\x02\x02\x28"):
+                    return connection.sendall(INTERNAL_ERROR)
+                (server if source is connection else connection).sendall(data)
+
+    with services.s_server(folder, identity("rsa"), RSA_TRANSPORT) as backend, mock(answer) as port:
+        record = scan(at(port))
+    assert record["verdict"] == "classical"
+    assert record["older_protocols"] == [{"protocol": "TLS 1.2", "key_exchanges": ["RSA"]}]
+
+
+def test_one_internal_error_after_a_hello_does_not_hide_tls_12(folder, identity):
+    failures = []
+
+    def answer(connection):
+        hello = connection.recv(65536)
+        with socket.create_connection(("127.0.0.1", backend)) as trial:
+            trial.sendall(hello)
+            with trial.makefile("rb") as reply:
+                header = reply.read(5)
+                record = header + reply.read(int.from_bytes(header[3:], "big"))
+        chose_tls_12 = record[0] == 22 and b"\x00\x2b\x00\x02\x03\x04" not in record
+        if chose_tls_12 and not failures:
+            failures.append(hello)
+            mocks.says(record + INTERNAL_ERROR)(connection)
+        else:
+            mocks.relay(connection, backend, hello)
+
+    with services.s_server(folder, identity("rsa"), RSA_TRANSPORT) as backend, mock(answer) as port:
+        assert scan(at(port))["verdict"] == "classical"
+    assert failures
 
 
 def test_a_group_that_is_chosen_but_cannot_be_used_is_not_clean(folder, identity):

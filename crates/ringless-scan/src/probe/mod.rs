@@ -12,6 +12,7 @@ mod tls13;
 pub use hello::Version;
 pub(crate) use hello::{MAX_RECORD, signature_schemes};
 pub(crate) use messages::may_be_tls;
+pub(crate) use older::Reply;
 pub use older::{OlderAnswer, OlderOffer};
 pub use suites::KeyExchange;
 pub(crate) use suites::Method;

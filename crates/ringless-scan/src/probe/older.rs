@@ -19,6 +19,7 @@ const NAMED_CURVE: u8 = 3;
 const FATAL: u8 = 2;
 
 /// A hello for a version before TLS 1.3.
+#[derive(Clone)]
 pub struct OlderOffer<'a> {
     /// The only version that counts as accepted.
     pub version: Version,
@@ -43,8 +44,17 @@ pub enum OlderAnswer {
     Refused,
     /// It could not go through with its choice, which is given if it got as far as naming it.
     BrokeOff(Option<&'static KeyExchange>),
+    /// It gave `internal_error` at our reply to a choice that it would otherwise have accepted.
+    FailedAtReply(&'static KeyExchange, Option<u16>),
     /// It accepts this one, with this curve if it uses one.
     Accepted(&'static KeyExchange, Option<u16>),
+}
+
+/// Whether our reply to the server's choice has a ClientKeyExchange.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reply {
+    WithKey,
+    WithoutKey,
 }
 
 /// What the server sent after its hello.
@@ -62,6 +72,14 @@ impl OlderOffer<'_> {
     ///
     /// The server gives no answer that settles it.
     pub fn ask(&self, stream: impl Read + Write) -> Result<OlderAnswer, Failure> {
+        self.converse(stream, Reply::WithKey)
+    }
+
+    pub(crate) fn converse(
+        &self,
+        stream: impl Read + Write,
+        reply: Reply,
+    ) -> Result<OlderAnswer, Failure> {
         use AlertDescription::{InternalError, ProtocolVersion};
         let suites: Vec<u16> = self.key_exchanges.iter().flat_map(|it| it.suites()).collect();
         let mut conversation = Conversation::new(stream);
@@ -86,22 +104,23 @@ impl OlderOffer<'_> {
         let Some(&chosen) = chosen.filter(|_| hello.version == self.version as u16) else {
             return Err(Failure::malformed("it chose a version or a suite that was not offered"));
         };
-        match read_flight(&mut conversation)? {
-            Some(flight) if !self.breaks_off(&mut conversation, chosen, &flight) => {
-                Ok(OlderAnswer::Accepted(chosen, flight.curve(chosen)))
-            }
-            _ => Ok(OlderAnswer::BrokeOff(Some(chosen))),
+        let Some(flight) = read_flight(&mut conversation)? else {
+            return Ok(OlderAnswer::BrokeOff(Some(chosen)));
+        };
+        if self.fails_at(reply, &mut conversation, chosen, &flight) {
+            Ok(OlderAnswer::FailedAtReply(chosen, flight.curve(chosen)))
+        } else {
+            Ok(OlderAnswer::Accepted(chosen, flight.curve(chosen)))
         }
     }
 
-    /// Whether the server fails when it comes to derive the keys.
+    /// Whether the server answers our reply, which ends in a fatal alert, with `internal_error`.
     ///
-    /// That is how ringless's provider stops a program that turns TLS 1.2 back on, so the hello
-    /// alone would wrongly condemn a protected server. We send a valid ClientKeyExchange and then a
-    /// fatal alert, which no server answers. An `internal_error` can thus only be the server's own
-    /// failure at a valid message. In any doubt, the key exchange counts as accepted.
-    fn breaks_off(
+    /// ringless's provider stops a program that turns TLS 1.2 back on only when it comes to derive
+    /// the keys, so the hello alone would wrongly condemn a protected server.
+    fn fails_at(
         &self,
+        reply: Reply,
         conversation: &mut Conversation<impl Read + Write>,
         chosen: &KeyExchange,
         flight: &Flight,
@@ -112,11 +131,13 @@ impl OlderOffer<'_> {
             let chain: Vec<u8> = self.chain.iter().flat_map(|der| prefixed::<3>(der)).collect();
             messages.extend(message(HandshakeType::Certificate, &prefixed::<3>(&chain)));
         }
-        messages.extend(message(HandshakeType::ClientKeyExchange, &share));
+        if reply == Reply::WithKey {
+            messages.extend(message(HandshakeType::ClientKeyExchange, &share));
+        }
         let farewell = [FATAL, AlertDescription::HandshakeFailure.into()];
-        let mut reply = records(ContentType::Handshake, self.version, &messages);
-        reply.extend(records(ContentType::Alert, self.version, &farewell));
-        matches!(conversation.ask(&reply), Ok(Message::Alert(AlertDescription::InternalError)))
+        let mut sent = records(ContentType::Handshake, self.version, &messages);
+        sent.extend(records(ContentType::Alert, self.version, &farewell));
+        matches!(conversation.ask(&sent), Ok(Message::Alert(AlertDescription::InternalError)))
     }
 }
 
