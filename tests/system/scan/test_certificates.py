@@ -97,18 +97,19 @@ def test_it_agrees_with_curl_and_names_the_cause(name, folder, pki, root):
     server, trusted, middle = make(pki, root)
     chain = f" -cert_chain {middle.cert}" if middle else ""
     with serve.s_server(folder, server, BOTH + chain) as port:
-        options = [f"localhost:{port}", "--ca", trusted.cert]
+        options = [at(port), "--server-name", "localhost", "--ca", trusted.cert]
         single, scanned = handshake(*options), scan(*options, "--allow-classical")
         curl = attempt("curl", "-q", "-sS4", "--cacert", trusted.cert, f"https://localhost:{port}/")
     assert (curl.returncode == 0) == (state == "verified"), curl.stderr
     assert cause(single) == (None if state == "verified" else f"certificate_{state}")
     assert scanned["verdict"] == "classical_allowed"
-    assert state in [it["certificate"]["state"] for it in scanned["addresses"] if it["certificate"]]
+    assert [it["certificate"]["state"] for it in scanned["addresses"]] == [state]
 
 
 def test_a_version_1_certificate_in_tls_12(folder, pki, root):
     with serve.s_server(folder, pki.make(by=root, kind="rsa"), "-tls1_2") as port:
-        record = handshake(f"localhost:{port}", "--ca", root.cert, "--allow-classical")
+        options = ["--server-name", "localhost", "--ca", root.cert, "--allow-classical"]
+        record = handshake(at(port), *options)
     assert record["protocol"] == "TLS 1.2"
 
 
@@ -160,6 +161,18 @@ def test_no_way_of_saving_or_joining_loses_a_certificate(folder, pki, root, iden
             (commented.encode(), "certificate_untrusted"),
         ]:
             assert cause(handshake(at(port), "--ca", pki.join(part, texts[1].encode()))) == expected
+
+
+@pytest.mark.parametrize("place", ["root", "intermediate", "server"])
+def test_a_rejection_stands_whatever_else_is_trusted(place, folder, pki, root):
+    middle = pki.authority(name="M", by=root)
+    server = pki.make(HOST, by=middle)
+    rejected = {"root": root, "intermediate": middle, "server": server}[place]
+    parts = [root.cert.read_bytes(), as_trusted(rejected, "-addreject", "serverAuth")]
+    with serve.s_server(folder, server, f"{serve.STRICT} -cert_chain {middle.cert}") as port:
+        assert handshake(at(port), "--ca", root.cert)["ok"]
+        for order in [parts, parts[::-1]]:
+            assert cause(handshake(at(port), "--ca", pki.join(*order))) == "certificate_distrusted"
 
 
 def test_a_damaged_certificate_is_named(pki, root, closed):

@@ -86,10 +86,17 @@ impl Trust {
         let leaf = Leaf::new(der)?;
         leaf.parsed.check_as_leaf(side, now)?;
         self.check_kind_of_key(&leaf.parsed)?;
-        match self.trusted.iter().find(|trusted| trusted.der == *der) {
-            Some(itself) => itself.check_use(side),
-            None => self.find_chain(&leaf, intermediates, side, now),
+        self.check_settings(der, side)?;
+        if self.trusted.iter().any(|trusted| trusted.der == *der) {
+            return Ok(());
         }
+        self.find_chain(&leaf, intermediates, side, now)
+    }
+
+    /// A block that rules a certificate out stands, even if another copy or a root is trusted.
+    fn check_settings(&self, der: &CertificateDer<'_>, side: Side) -> Result<(), Fault> {
+        let mut copies = self.trusted.iter().filter(|trusted| trusted.der == *der);
+        copies.try_for_each(|copy| copy.check_use(side))
     }
 
     fn check_kind_of_key(&self, leaf: &Parsed) -> Result<(), Fault> {
@@ -152,14 +159,19 @@ impl Trust {
         side: Side,
         now: UnixTime,
     ) -> Result<(), Fault> {
+        let check = |der: &CertificateDer<'_>, authority: &Parsed, below| {
+            self.check_settings(der, side).map_err(|fault| authority.blame(fault))?;
+            authority.check_as_authority(side, now, below)
+        };
         let mut below = 0;
-        for intermediate in path.intermediate_certificates() {
-            Parsed::new(&intermediate.der())?.check_as_authority(side, now, below)?;
+        for der in path.intermediate_certificates().map(|intermediate| intermediate.der()) {
+            check(&der, &Parsed::new(&der)?, below)?;
             below += 1;
         }
         // By address: a renewed root makes an anchor equal to that of the expired one.
         let index = self.anchors.iter().position(|anchor| std::ptr::eq(anchor, path.anchor()));
-        self.trusted[index.expect("the anchor is one of ours")].check_as_root(side, now, below)
+        let root = &self.trusted[index.expect("the anchor is one of ours")];
+        check(&root.der, &root.parsed, below)
     }
 
     /// Follows issuers by name, to say which one is at fault. This only explains a refusal.

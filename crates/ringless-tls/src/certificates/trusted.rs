@@ -1,6 +1,6 @@
 //! A certificate that the user trusts, and the uses for which they do.
 
-use rustls::pki_types::{CertificateDer, UnixTime};
+use rustls::pki_types::CertificateDer;
 use x509_cert::der::asn1::{Any, ObjectIdentifier};
 use x509_cert::der::oid::db::rfc5280::ANY_EXTENDED_KEY_USAGE;
 use x509_cert::der::{self, Decode, Tag, TagNumber, Tagged};
@@ -47,15 +47,5 @@ impl Trusted {
         } else {
             Err(Fault::Distrusted)
         }
-    }
-
-    pub(super) fn check_as_root(
-        &self,
-        side: Side,
-        now: UnixTime,
-        below: usize,
-    ) -> Result<(), Fault> {
-        self.check_use(side).map_err(|fault| self.parsed.blame(fault))?;
-        self.parsed.check_as_authority(side, now, below)
     }
 }
