@@ -77,3 +77,8 @@ def test_another_kind_of_proxy_is_refused_without_its_password(closed):
         result = attempt(RINGLESS, "handshake", closed, "--scan", *options, env=env)
         assert result.returncode == status
         assert "only an http:// proxy" in result.stderr and "barley" not in result.stderr
+
+
+def test_another_kind_of_proxy_does_not_matter_to_a_host_that_is_exempt(closed):
+    env = {"all_proxy": f"socks5://{closed}", "no_proxy": "127.0.0.1"}
+    assert scan(closed, env=env)["verdict"] == "not_listening"

@@ -128,7 +128,7 @@ impl Args {
         Ok(lines.into_iter().filter_map(server).collect())
     }
 
-    pub(super) fn client(&self) -> Result<Client> {
+    pub(super) fn client(&self, servers: &[Server]) -> Result<Client> {
         let trust = match certificates::trust(self.ca.as_deref()) {
             Err(_) if self.scan && self.ca.is_none() => Trust::nobody(),
             trust => trust?,
@@ -141,17 +141,18 @@ impl Args {
             trust: trust.into(),
             identity: identity.transpose()?.map(Arc::new),
             server_name: self.server_name.clone(),
-            proxy: self.proxy()?,
+            proxy: self.proxy(servers)?,
             timeout: self.timeout,
         })
     }
 
     /// clap does not parse `--proxy`, because its error would repeat a password.
-    fn proxy(&self) -> Result<Option<Proxy>> {
+    fn proxy(&self, servers: &[Server]) -> Result<Option<Proxy>> {
+        let targets = servers.iter().flat_map(|server| &server.target);
         match self.proxy.as_deref() {
             Some("") => Ok(None),
             Some(url) => Ok(Some(Proxy::new(url).map_err(|why| Usage(format!("--proxy: {why}")))?)),
-            None => Proxy::from_environment()
+            None => Proxy::from_environment(targets)
                 .map_err(|why| anyhow!("{why}\nTo connect directly, pass --proxy ''.")),
         }
     }

@@ -31,7 +31,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         };
         return conclude(&args, &[server], &[handshake]);
     }
-    let client = args.client()?;
+    let client = args.client(&servers)?;
     if args.scan {
         try_each(&args, &servers, |target| client.scan(target))
     } else {

@@ -23,8 +23,12 @@ pub struct Proxy {
     address: Target,
     /// A whole header line, or nothing.
     authorization: String,
-    exempt: Vec<String>,
+    exempt: Exemptions,
 }
+
+/// The entries of `no_proxy`.
+#[derive(Default)]
+struct Exemptions(Vec<String>);
 
 impl Proxy {
     /// Reads `[http://][USER:PASSWORD@]HOST[:PORT]`.
@@ -47,15 +51,18 @@ impl Proxy {
             format!("Proxy-Authorization: Basic {}\r\n", Base64::encode_string(&joined))
         };
         let address = Target { host, port: port.unwrap_or(DEFAULT_PORT), starttls: None };
-        Ok(Self { address, authorization, exempt: Vec::new() })
+        Ok(Self { address, authorization, exempt: Exemptions::default() })
     }
 
     /// The proxy that `https_proxy` or `all_proxy` names, for the hosts that `no_proxy` does not.
+    /// If it names all the `targets`, there is none, and the variable may hold any kind of proxy.
     ///
     /// # Errors
     ///
     /// The variable, which the message names, does not hold an HTTP proxy's URL.
-    pub fn from_environment() -> Result<Option<Self>, String> {
+    pub fn from_environment<'a>(
+        mut targets: impl Iterator<Item = &'a Target>,
+    ) -> Result<Option<Self>, String> {
         let first_set = |names: &[&'static str]| {
             names.iter().find_map(|&name| {
                 let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty())?;
@@ -63,14 +70,12 @@ impl Proxy {
             })
         };
         let Some((name, url)) = first_set(&PROXY_VARIABLES) else { return Ok(None) };
+        let exempt = Exemptions::new(&first_set(&EXEMPTION_VARIABLES).unwrap_or_default().1);
+        if targets.all(|target| exempt.cover(target)) {
+            return Ok(None);
+        }
         let proxy = Self::new(&url).map_err(|reason| format!("{name}: {reason}"))?;
-        let (_, exempt) = first_set(&EXEMPTION_VARIABLES).unwrap_or_default();
-        Ok(Some(proxy.except(&exempt)))
-    }
-
-    fn except(self, list: &str) -> Self {
-        let entries = list.split([',', ' ']).filter(|entry| !entry.is_empty());
-        Self { exempt: entries.map(str::to_ascii_lowercase).collect(), ..self }
+        Ok(Some(Self { exempt, ..proxy }))
     }
 
     pub(super) fn address(&self) -> &Target {
@@ -78,18 +83,7 @@ impl Proxy {
     }
 
     pub(super) fn serves(&self, target: &Target) -> bool {
-        let host = target.host.to_str();
-        let host = host.trim_end_matches('.');
-        let covers = |entry: &String| match (host.parse::<IpAddr>(), entry.parse::<IpNet>()) {
-            _ if entry == "*" || *entry == target.to_string() => true,
-            (Ok(address), Ok(network)) => network.contains(&address),
-            (Ok(address), Err(_)) => entry.trim_matches(['[', ']']).parse() == Ok(address),
-            (Err(_), _) => {
-                let domain = entry.trim_start_matches('*').trim_matches('.');
-                host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-            }
-        };
-        !self.exempt.iter().any(covers)
+        !self.exempt.cover(target)
     }
 
     /// Asks the proxy at the other end of `stream` to join it to `target`.
@@ -113,6 +107,28 @@ impl Proxy {
     pub(super) fn failure(&self, reason: &dyn fmt::Display) -> Failure {
         Failure::new(Cause::Proxy, format!("cannot connect through the proxy {self}: {reason}"))
             .advise("To connect directly, pass --proxy ''.")
+    }
+}
+
+impl Exemptions {
+    fn new(list: &str) -> Self {
+        let entries = list.split([',', ' ']).filter(|entry| !entry.is_empty());
+        Self(entries.map(str::to_ascii_lowercase).collect())
+    }
+
+    fn cover(&self, target: &Target) -> bool {
+        let host = target.host.to_str();
+        let host = host.trim_end_matches('.');
+        let covers = |entry: &String| match (host.parse::<IpAddr>(), entry.parse::<IpNet>()) {
+            _ if entry == "*" || *entry == target.to_string() => true,
+            (Ok(address), Ok(network)) => network.contains(&address),
+            (Ok(address), Err(_)) => entry.trim_matches(['[', ']']).parse() == Ok(address),
+            (Err(_), _) => {
+                let domain = entry.trim_start_matches('*').trim_matches('.');
+                host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+            }
+        };
+        self.0.iter().any(covers)
     }
 }
 
@@ -145,18 +161,17 @@ impl fmt::Display for Proxy {
 
 #[cfg(test)]
 mod tests {
-    use super::{Address, Proxy};
+    use super::{Address, Exemptions};
 
     #[test]
     fn exemptions_are_whole_labels_addresses_or_networks() {
-        let proxy = Proxy::new("proxy.test").unwrap();
-        let proxy = proxy.except(".A.test, *.b.test,c.test:8443,127.0.0.0/30,[::1],0.9");
-        let serves = |host: &str| proxy.serves(&host.parse::<Address>().unwrap().target(None));
+        let exempt = Exemptions::new(".A.test, *.b.test,c.test:8443,127.0.0.0/30,[::1],0.9");
+        let covers = |host: &str| exempt.cover(&host.parse::<Address>().unwrap().target(None));
         for host in ["a.test", "x.a.test.", "x.b.test", "c.test:8443", "127.0.0.3", "::1"] {
-            assert!(!serves(host), "{host}");
+            assert!(covers(host), "{host}");
         }
         for host in ["xa.test", "test", "c.test", "127.0.0.9", "localhost"] {
-            assert!(serves(host), "{host}");
+            assert!(!covers(host), "{host}");
         }
     }
 }
