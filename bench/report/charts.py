@@ -6,18 +6,32 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .tool import Row
+from .tables import Row
 
 
 def draw(results: dict[str, list[Row]], directory: Path) -> None:
     # Text stays text, and the same results give the same file.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ringless"})
-    for name, chart in [("schemes", schemes), ("latency", latency)]:
-        figure = Figure(figsize=(8, 5), layout="constrained")
+    for name, chart in [("peers", peers), ("schemes", schemes), ("latency", latency)]:
+        figure = Figure(figsize=(8, 4), layout="constrained")
         axes = figure.subplots()
         axes.spines[["top", "right"]].set_visible(False)
         chart(axes, results[name])
         figure.savefig(directory / f"{name}.svg", metadata={"Date": None, "Creator": None})
+
+
+def peers(axes: Axes, rows: list[Row]) -> None:
+    """Each peer's time is ours times the ratio from its own race."""
+    ratios = {"ringless": None, "wolfSSL 5.9.4": "times_wolfssl", "liboqs 0.13": "times_oqs"}
+    colours = ["tab:blue", "dimgray", "silver"]
+    for i, (name, key) in enumerate(ratios.items()):
+        rates = [1e6 / sum(row["steps_us"]) / (row[key] if key else 1) for row in rows]
+        places = [place + 0.28 * (i - 1) for place in range(len(rows))]
+        bars = axes.bar(places, rates, width=0.28, label=name, color=colours[i])
+        axes.bar_label(bars, fmt="{:.0f}", fontsize=8)
+    axes.set_xticks(range(len(rows)), [row["algorithm"].partition("-")[2] for row in rows])
+    axes.set(xlabel="FrodoKEM set", ylabel="Exchanges a second, on one core")
+    axes.legend(frameon=False)
 
 
 def schemes(axes: Axes, rows: list[Row]) -> None:
@@ -27,7 +41,7 @@ def schemes(axes: Axes, rows: list[Row]) -> None:
     colours = ["tab:blue" if row["scheme"].startswith(ours) else "tab:gray" for row in rows]
     bars = axes.barh([r["scheme"] for r in rows], [r["exchange_w"] for r in rows], color=colours)
     axes.bar_label(bars, [f"{sum(row['bytes']):,} B" for row in rows], padding=3)
-    axes.set(xscale="log", xlabel="Time for an exchange, in W; and the bytes that it sends")
+    axes.set(xscale="log", xlabel="Time, in exchanges of wolfSSL's FrodoKEM-640-AES; and bytes")
 
 
 def latency(axes: Axes, rows: list[Row]) -> None:

@@ -16,7 +16,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .tool import Row, ask, certify, rustls_server
+from .tables import Row
+from .tool import ask, certify, rustls_server
 
 GROUPS = ["X25519", "x25519_newhope", "x25519_frodo640aes", "p384_frodo976aes", "p521_frodo1344aes"]
 # From the range kept for benchmarks. The namespaces have no other route.

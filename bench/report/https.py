@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 from servers import Server, serve
 
-from .tool import Row, ask, certify, rustls_server
+from .tables import Row
+from .tool import ask, certify, rustls_server
 
 CLASSICAL = ["X25519", "P-256"]
 LATTICES = [

@@ -1,11 +1,16 @@
-"""The results as Markdown."""
+"""The results as Markdown. `python3 bench/report/tables.py [SECTION]...` prints them all."""
 
+import json
 import re
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from .tool import Row
+RESULTS = Path(__file__).parents[2] / "docs/performance/results.json"
 
+Row = dict[str, Any]
+Results = dict[str, list[Row]]
 Format = Callable[[Any], str]
 
 
@@ -24,8 +29,8 @@ def spread(digits: int) -> Format:
     return lambda v: f"{v[1]:.{digits}f} ±{50 * (v[2] - v[0]) / v[1]:.0f}%"
 
 
-def counts(values: list[int]) -> str:
-    return " / ".join(map(str, values))
+def counts(values: int | list[int]) -> str:
+    return " / ".join(map(str, values)) if isinstance(values, list) else str(values)
 
 
 WHOLE, TENTHS, RATIO = number(0), number(1), number(2)
@@ -41,14 +46,16 @@ COLUMNS: dict[str, tuple[str, Format]] = {
     "work": ("Work", str),
     "threads": ("Threads", str),
     "steps_us": ("µs", WHOLE),
+    "on_avx2": ("The same on AVX2", RATIO),
     "wolfssl_steps_us": ("wolfSSL, µs", WHOLE),
     "times_wolfssl": ("× wolfSSL", RATIO),
     "slowest_step_times_wolfssl": ("Worst step", RATIO),
     "keeping_a_times_wolfssl": ("Keeping A", RATIO),
+    "prepared_times_wolfssl": ("Key used again", RATIO),
     "times_oqs": ("× oqs", RATIO),
     "times_frodo_kem": ("× frodo-kem", TENTHS),
     "exchange_w": ("W", number(3)),
-    "bytes": ("Bytes each way", counts),
+    "bytes": ("Bytes", counts),
     "security": ("Bits", counts),
     "parameter_us": ("Parameter", TENTHS),
     "noise_us": ("Noise", TENTHS),
@@ -56,7 +63,7 @@ COLUMNS: dict[str, tuple[str, Format]] = {
     "reconciliation_us": ("Reconciliation", RATIO),
     "limit_steps_us": ("Limit, µs", WHOLE),
     "over_limit": ("Ours over it", RATIO),
-    "exchange_us": ("Rust, µs", WHOLE),
+    "exchange_us": ("Exchange, µs", WHOLE),
     "over_parts": ("Over its parts", RATIO),
     "rustls": ("rustls", RATIO),
     "evp": ("EVP", RATIO),
@@ -71,22 +78,36 @@ COLUMNS: dict[str, tuple[str, Format]] = {
     "ms": ("ms", TENTHS),
     "seconds": ("Seconds", number(3)),
     "cpu_us": ("Server CPU, µs", spread(0)),
-    "cpu_ratio": ("× X25519", spread(2)),
+    "cpu_ratio": ("CPU, × X25519", spread(2)),
     "connection_ms": ("Idle, ms", spread(2)),
     "loaded_ms": ("Loaded, ms", spread(2)),
     "handshake_bytes": ("Handshake bytes", lambda v: f"{v[1]:.0f}"),
-    "per_second_1": ("1 B", spread(0)),
-    "per_second_1024": ("1 KiB", spread(0)),
-    "per_second_10240": ("10 KiB", spread(0)),
-    "per_second_102400": ("100 KiB", spread(0)),
+    "per_second_1": ("A second, 1 B page", spread(0)),
+    "per_second_1024": ("A second, 1 KiB page", spread(0)),
+    "per_second_10240": ("A second, 10 KiB page", spread(0)),
+    "per_second_102400": ("A second, 100 KiB page", spread(0)),
+    "clients": ("Clients", str),
+    "per_second": ("A second", spread(0)),
+    "proxy": ("Proxy", str),
+    "connections_per_second": ("New connections a second", spread(0)),
+    "cpu_ms_per_connection": ("CPU for each, ms", spread(2)),
+    "gigabytes_per_second": ("GB a second", spread(2)),
+    "cpu_s_per_gigabyte": ("CPU for a GB, s", spread(2)),
+    "idle_kib_client": ("Client's KiB for an idle connection", TENTHS),
+    "idle_kib_server": ("Server's KiB for an idle connection", TENTHS),
+    "program": ("Program", str),
+    "both_seconds": ("Seconds to encrypt / decrypt", RATIO),
+    "peak_mb": ("Peak memory, MB", WHOLE),
+    "tool": ("Scanner", str),
+    "addresses": ("Addresses", str),
 }
 
 
 def markdown(rows: list[Row]) -> str:
-    columns = {key: COLUMNS.get(key, (key, str)) for key in rows[0]}
+    columns = {key: COLUMNS.get(key, (key, str)) for row in rows for key in row}
     lines = [
         [heading for heading, _ in columns.values()],
-        ["---" if isinstance(value, str) else "--:" for value in rows[0].values()],
+        ["---" if isinstance(value, str) else "--:" for value in map(rows[0].get, columns)],
         *[
             ["" if row.get(key) is None else show(row[key]) for key, (_, show) in columns.items()]
             for row in rows
@@ -95,7 +116,26 @@ def markdown(rows: list[Row]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def fill(page: str, results: dict[str, list[Row]]) -> str:
-    """Replaces what is between <!-- NAME --> and <!-- end --> by that table."""
+def fill(page: str, table: Callable[[str], list[Row]]) -> str:
+    """Replaces what is between <!-- NAME --> and <!-- end --> by the table of that name."""
     marked = re.compile(r"<!-- ([\w-]+) -->\n.*?<!-- end -->", re.DOTALL)
-    return marked.sub(lambda m: f"<!-- {m[1]} -->\n{markdown(results[m[1]])}<!-- end -->", page)
+    return marked.sub(lambda m: f"<!-- {m[1]} -->\n{markdown(table(m[1]))}<!-- end -->", page)
+
+
+def load() -> Results:
+    results: Results = json.loads(RESULTS.read_text())
+    return results
+
+
+def save(results: Results) -> None:
+    """A row to a line, so that two runs can be compared."""
+    listed = {name: ",\n".join(map(json.dumps, rows)) for name, rows in results.items()}
+    RESULTS.write_text("{" + ",\n".join(f'"{k}": [\n{v}]' for k, v in listed.items()) + "}\n")
+
+
+if __name__ == "__main__":
+    stored = load()
+    if unknown := set(sys.argv[1:]) - set(stored):
+        sys.exit(f"no section is called {', '.join(unknown)}; there are {', '.join(stored)}")
+    for section in sys.argv[1:] or stored:
+        print(f"## {section}\n\n{markdown(stored[section])}")

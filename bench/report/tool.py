@@ -10,7 +10,6 @@ from typing import Any
 
 from servers import RELEASE, Server
 
-Row = dict[str, Any]
 PROGRAM = str(RELEASE / "ringless-bench")
 
 

@@ -22,7 +22,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 import proxies
 from servers import Server
 
-from .tool import Row
+from .tables import Row
 
 CONTENDERS: dict[str, proxies.Proxy] = {
     "ringless": proxies.ringless,

@@ -1,12 +1,13 @@
 //! The `ringless` command. It is a library only so that it can be fuzzed.
 
-mod encryption;
 mod certificates;
+mod encryption;
 mod files;
 mod groups;
 mod handshake;
 mod keys;
 mod list;
+mod manual;
 mod openssl;
 mod output;
 mod params;
@@ -23,7 +24,17 @@ use clap::{CommandFactory, Parser, Subcommand};
 #[command(
     name = "ringless",
     version,
-    after_help = "Exit status: 0 success, 1 failure, 2 wrong usage."
+    after_help = "\
+Examples:
+  Run nginx so that it speaks only post-quantum TLS:
+    ringless exec -- nginx
+  Find out whether a server can be reached without it:
+    ringless handshake www.example.com --scan
+  Encrypt a backup to a colleague's key:
+    ringless encrypt -r alice.pub --out backup.tar.cms backup.tar
+
+`ringless COMMAND --help` explains a command.
+The exit status is 0 for success, 1 for failure, and 2 for wrong usage."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -32,10 +43,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run an OpenSSL program so that it speaks only post-quantum TLS
+    Exec(openssl::ExecArgs),
+    /// Print the configuration that protects OpenSSL or a server
+    Config(openssl::ConfigArgs),
+    /// Check that OpenSSL makes post-quantum connections and refuses classical ones
+    Doctor(openssl::DoctorArgs),
+    /// Carry any TCP service over post-quantum TLS
+    Tunnel(tunnel::Args),
     /// Make a TLS connection, or scan servers for key exchange that is not post-quantum
     Handshake(handshake::Args),
-    /// List the algorithms and TLS groups
-    List(list::Args),
+    /// Encrypt a file or a pipe to public keys
+    Encrypt(encryption::EncryptArgs),
+    /// Decrypt a file or a pipe with a private key
+    Decrypt(encryption::DecryptArgs),
     /// Make a key pair
     Keygen(keys::KeygenArgs),
     /// Write the public key of a key or certificate, in any format
@@ -44,22 +65,12 @@ enum Command {
     Convert(keys::ConvertArgs),
     /// Say what a key, certificate or encrypted file is
     Inspect(keys::InspectArgs),
-    /// Encrypt a file or a pipe to public keys
-    Encrypt(encryption::EncryptArgs),
-    /// Decrypt a file or a pipe with a private key
-    Decrypt(encryption::DecryptArgs),
     /// Make a shared secret, and its ciphertext for a public key
     Encaps(keys::EncapsArgs),
     /// Recover the shared secret from a ciphertext
     Decaps(keys::DecapsArgs),
-    /// Run an OpenSSL program with the post-quantum groups in force
-    Exec(openssl::ExecArgs),
-    /// Print a configuration for OpenSSL or for a server
-    Config(openssl::ConfigArgs),
-    /// Check which group the system's OpenSSL really negotiates
-    Doctor(openssl::DoctorArgs),
-    /// Carry any TCP service over quantum-secure TLS
-    Tunnel(tunnel::Args),
+    /// List the algorithms and TLS groups
+    List(list::Args),
     /// Time each algorithm on this machine
     Speed(speed::Args),
     /// Analyse a parameter set, or design one
@@ -67,8 +78,15 @@ enum Command {
     /// Print the manual page, for packaging
     #[command(hide = true)]
     Man,
-    /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    /// Print a script with which a shell completes commands and options
+    #[command(after_help = "\
+Examples:
+  Save the script for bash, to be read from ~/.bashrc with `source`:
+    ringless completions bash > ringless.bash")]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
 }
 
 /// The whole life of a process, which must have no other thread: `exec` sets its environment.
@@ -107,7 +125,7 @@ fn run(cli: Cli) -> ExitCode {
         Command::Doctor(args) => openssl::doctor(args),
         Command::Tunnel(args) => tunnel::run(args),
         Command::Params(args) => params::run(args),
-        Command::Man => manual(),
+        Command::Man => manual::page(Cli::command()).and_then(output::print),
         Command::Completions { shell } => completions(shell),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
@@ -115,38 +133,44 @@ fn run(cli: Cli) -> ExitCode {
     ExitCode::from(if error.is::<output::Usage>() { 2 } else { 1 })
 }
 
-/// One page, with a section for each subcommand.
-fn manual() -> anyhow::Result<()> {
-    fn sections(command: &clap::Command, page: &mut Vec<u8>) -> std::io::Result<()> {
-        for subcommand in command.get_subcommands().filter(|sub| !sub.is_hide_set()) {
-            let (man, mut text) = (clap_mangen::Man::new(subcommand.clone()), Vec::new());
-            man.render_synopsis_section(&mut text)?;
-            man.render_description_section(&mut text)?;
-            man.render_options_section(&mut text)?;
-            let title = format!(
-                ".SH \"{}\"\n",
-                subcommand.get_bin_name().unwrap_or_default().to_uppercase()
-            );
-            page.extend(
-                title.bytes().chain(String::from_utf8_lossy(&text).replace(".SH ", ".SS ").bytes()),
-            );
-            sections(subcommand, page)?;
-        }
-        Ok(())
-    }
-    let (mut command, mut page) = (Cli::command().disable_help_subcommand(true), Vec::new());
-    command.build();
-    let man = clap_mangen::Man::new(command.clone());
-    man.render_title(&mut page)?;
-    man.render_name_section(&mut page)?;
-    man.render_synopsis_section(&mut page)?;
-    man.render_extra_section(&mut page)?;
-    sections(&command, &mut page)?;
-    output::print(page)
-}
-
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "ringless", &mut script);
     output::print(script)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The `ringless` commands in a line of shell, each up to the next operator.
+    fn commands_in(line: &str) -> Vec<Vec<String>> {
+        let is_operator = |word: &String| word.starts_with(['|', '&', '<', '>', ';']);
+        let words = shlex::split(line).unwrap_or_default();
+        let commands = words
+            .split(is_operator)
+            .filter(|words| words.first().is_some_and(|word| word == "ringless"));
+        commands.map(Vec::from).collect()
+    }
+
+    fn check_examples(command: &clap::Command) {
+        let name = command.get_bin_name().unwrap_or("ringless");
+        let help = command.get_after_help().expect(name).to_string().replace("\\\n", " ");
+        let (_, examples) = help.split_once("Examples:\n").expect(name);
+        let examples: Vec<_> = examples.lines().flat_map(commands_in).collect();
+        assert!(examples.iter().any(|words| words.join(" ").starts_with(name)), "{name}");
+        for words in examples {
+            if let Err(error) = Cli::try_parse_from(&words) {
+                panic!("{words:?}: {error}");
+            }
+        }
+        command.get_subcommands().filter(|sub| !sub.is_hide_set()).for_each(check_examples);
+    }
+
+    #[test]
+    fn every_command_has_examples_that_it_accepts() {
+        let mut command = Cli::command().disable_help_subcommand(true);
+        command.build();
+        check_examples(&command);
+    }
 }
