@@ -4,6 +4,7 @@ use core::arch::{asm, x86_64::*};
 
 use bytemuck::cast;
 
+use super::avx512::clear_added_registers;
 use super::macros::{enter, in_place, intrinsics, unroll};
 use super::portable::Portable;
 use super::simd::{AesRounds, BitSlices, Lanes, Simd};
@@ -43,6 +44,7 @@ impl<const VAES: bool> Simd for Avx2<VAES> {
     fn clear_registers(self) {
         // SAFETY: the token proves AVX, and the System V ABI clobbers every vector register.
         unsafe { asm!("vzeroall", clobber_abi("sysv64"), options(nomem, nostack)) }
+        clear_added_registers();
     }
 
     /// With `rorx` and `andn`, integer registers beat vectors that cannot rotate.
@@ -247,7 +249,8 @@ impl<const VAES: bool> Lanes for Doubled<VAES> {
             _mm256_shuffle_epi32::<0b00_01_01_00>(cast([values[0], 0, values[1], 0]))
         }
 
-        // The shift leaves one half of the result at the bottom of each copy.
+        // After the shift, the low 32 bits of a lane and of its swapped copy are the two halves of the
+        // result. The shuffle puts them in order, and makes the copy again.
         fn rotate_left(self, a: __m256i, bits: u32) -> __m256i {
             let halves = _mm256_srlv_epi64(a, self.0.splat(((64 - bits) % 32).into()));
             if bits > 32 {

@@ -19,6 +19,26 @@ cpufeatures::new!(
     "bmi2"
 );
 
+cpufeatures::new!(has_added_registers, "avx512f");
+
+/// Zeroes the 16 registers that AVX-512 adds, if the CPU has them. `memcpy` uses them even on a CPU
+/// that lacks the rest of what this back end needs, such as Skylake.
+#[inline(always)]
+pub(super) fn clear_added_registers() {
+    if has_added_registers::get() {
+        // SAFETY: the CPU has the instruction, and the System V ABI clobbers every vector register.
+        unsafe {
+            asm!(
+                ".irp r, 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+                r"vpxord zmm\r, zmm\r, zmm\r",
+                ".endr",
+                clobber_abi("sysv64"),
+                options(nomem, nostack),
+            );
+        }
+    }
+}
+
 /// Truth tables for `vpternlogq`.
 const XOR3: i32 = 0x96;
 const CHI: i32 = 0xd2;
@@ -48,17 +68,9 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn clear_registers(self) {
-        // SAFETY: the token proves AVX-512, and the System V ABI clobbers every vector register.
-        unsafe {
-            asm!(
-                "vzeroall",
-                ".irp r, 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
-                r"vpxord zmm\r, zmm\r, zmm\r",
-                ".endr",
-                clobber_abi("sysv64"),
-                options(nomem, nostack),
-            );
-        }
+        // SAFETY: the token proves AVX, and the System V ABI clobbers every vector register.
+        unsafe { asm!("vzeroall", clobber_abi("sysv64"), options(nomem, nostack)) }
+        clear_added_registers();
     }
 
     /// All 25 lanes stay in registers, which integer code cannot match.

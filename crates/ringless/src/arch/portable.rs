@@ -98,6 +98,7 @@ impl Simd for Portable {
         from_fn(|i| words[2 * i].wrapping_add(words[2 * i + 1]))
     }
 
+    /// One state needs no sorting, so this only reads its lanes as little-endian words.
     #[inline(always)]
     fn untangle(self, rows: &mut [[u16; 8]]) {
         let lanes: [u64; 2] = bytemuck::cast(rows[0]);

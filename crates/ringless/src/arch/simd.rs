@@ -75,14 +75,15 @@ pub(crate) trait Lanes: Copy {
     const STATE_FITS: bool = false;
 
     fn splat(self, value: u64) -> Self::Lane;
-    /// Fills the first two states. With one state they are XORed, and the unused one must be zero.
+    /// Makes a lane from the values of two states. A lane of one state takes whichever is in use, and
+    /// the other must be zero.
     fn join(self, values: [u64; 2]) -> Self::Lane;
     /// Reads the first two states, or the only one twice.
     fn split(self, lane: Self::Lane) -> [u64; 2];
     fn xor(self, a: Self::Lane, b: Self::Lane) -> Self::Lane;
     /// `a ^ (!b & c)`
     fn chi(self, a: Self::Lane, b: Self::Lane, c: Self::Lane) -> Self::Lane;
-    /// `bits` is a constant once inlined.
+    /// `bits` is 1 to 63, and a constant once inlined.
     fn rotate_left(self, a: Self::Lane, bits: u32) -> Self::Lane;
 
     #[inline(always)]

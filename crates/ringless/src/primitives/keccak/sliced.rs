@@ -23,7 +23,7 @@ const SLICES: usize = 8;
 /// The states of eight vectors, in memory that the caller keeps.
 pub(crate) struct Sliced<'a, L: Lanes, B> {
     cpu: L,
-    slices: B,
+    slicer: B,
     /// The states are in the first. Odd rounds leave them in the second.
     buffers: &'a mut [Buffer<L::Lane>; 2],
 }
@@ -33,11 +33,11 @@ type Buffer<V> = [[V; 30]; SLICES];
 const THETA: usize = 25;
 
 impl<'a, L: Lanes, B: BitSlices<L::Lane>> Sliced<'a, L, B> {
-    /// Takes up the states that are in `memory`, which must have room for 480 lanes.
+    /// Takes up the states that are in `memory`, which must have room for 480 vectors.
     #[inline(always)]
-    pub(crate) fn new(cpu: L, slices: B, memory: &'a mut [L::Lane]) -> Self {
+    pub(crate) fn new(cpu: L, slicer: B, memory: &'a mut [L::Lane]) -> Self {
         let buffers = memory.as_chunks_mut().0.as_chunks_mut().0.first_chunk_mut();
-        Self { cpu, slices, buffers: buffers.expect("the caller made room") }
+        Self { cpu, slicer, buffers: buffers.expect("the caller made room") }
     }
 
     /// Sets the states: `lane(v, i)` is lane i of those in vector v, in the ordinary layout.
@@ -49,7 +49,7 @@ impl<'a, L: Lanes, B: BitSlices<L::Lane>> Sliced<'a, L, B> {
             for (v, out) in lanes.iter_mut().enumerate() {
                 *out = lane(v, i);
             }
-            for (slice, vector) in buffer.iter_mut().zip(self.slices.slice(lanes)) {
+            for (slice, vector) in buffer.iter_mut().zip(self.slicer.slice(lanes)) {
                 slice[i] = vector;
             }
         }
@@ -57,7 +57,7 @@ impl<'a, L: Lanes, B: BitSlices<L::Lane>> Sliced<'a, L, B> {
         for k in 0..SLICES {
             let lanes: &State<L> = buffer[k].first_chunk().expect("a slice has 25 lanes");
             let parity = parities(cpu, lanes);
-            set_theta(cpu, self.slices, buffer, k, parity, replace(&mut previous, parity));
+            set_theta(cpu, self.slicer, buffer, k, parity, replace(&mut previous, parity));
         }
     }
 
@@ -68,14 +68,14 @@ impl<'a, L: Lanes, B: BitSlices<L::Lane>> Sliced<'a, L, B> {
         for (out, slice) in slices.iter_mut().zip(&self.buffers[0]) {
             *out = slice[i];
         }
-        self.slices.unslice(slices)
+        self.slicer.unslice(slices)
     }
 
     #[inline(always)]
     pub(crate) fn permute(&mut self) {
         let [mut from, mut to] = self.buffers.each_mut();
         for constant in &SLICED_CONSTANTS {
-            round(self.cpu, self.slices, from, to, constant);
+            round(self.cpu, self.slicer, from, to, constant);
             (from, to) = (to, from);
         }
     }
@@ -86,15 +86,15 @@ impl<'a, L: Lanes, B: BitSlices<L::Lane>> Sliced<'a, L, B> {
 #[cfg_attr(not(unoptimised), inline(always))]
 fn round<L: Lanes>(
     cpu: L,
-    slices: impl BitSlices<L::Lane>,
+    slicer: impl BitSlices<L::Lane>,
     from: &Buffer<L::Lane>,
     to: &mut Buffer<L::Lane>,
     constant: &[Block; SLICES],
 ) {
     let mut previous = [cpu.splat(0); 5];
     unroll!(K in [0 1 2 3 4 5 6 7] {
-        let parity = slice_of_round(cpu, slices, from, K, &mut to[K], splat_block(&constant[K]));
-        set_theta(cpu, slices, to, K, parity, replace(&mut previous, parity));
+        let parity = slice_of_round(cpu, slicer, from, K, &mut to[K], splat_block(&constant[K]));
+        set_theta(cpu, slicer, to, K, parity, replace(&mut previous, parity));
     });
 }
 
@@ -102,7 +102,7 @@ fn round<L: Lanes>(
 #[cfg_attr(not(unoptimised), inline(always))]
 fn slice_of_round<L: Lanes>(
     cpu: L,
-    slices: impl BitSlices<L::Lane>,
+    slicer: impl BitSlices<L::Lane>,
     from: &Buffer<L::Lane>,
     k: usize,
     out: &mut [L::Lane; 30],
@@ -114,7 +114,7 @@ fn slice_of_round<L: Lanes>(
             let offset = OFFSETS[i] as usize;
             let source = (k + 64 - offset) % SLICES;
             let lane = cpu.xor(from[source][i], from[source][THETA + i % 5]);
-            slices.rotate_words(lane, ((source + offset - k) / SLICES) as u32)
+            slicer.rotate_words(lane, ((source + offset - k) / SLICES) as u32)
         });
         if Y == 0 {
             lanes[0] = cpu.xor(lanes[0], constant);
@@ -125,7 +125,7 @@ fn slice_of_round<L: Lanes>(
         });
         // Left alone, the compiler starts on later planes early, and runs out of registers.
         unroll!(X in [0 1 2 3 4] {
-            parity[X] = slices.pin(parity[X]);
+            parity[X] = slicer.pin(parity[X]);
         });
     });
     parity
@@ -136,7 +136,7 @@ fn slice_of_round<L: Lanes>(
 #[inline(always)]
 fn set_theta<L: Lanes>(
     cpu: L,
-    slices: impl BitSlices<L::Lane>,
+    slicer: impl BitSlices<L::Lane>,
     buffer: &mut Buffer<L::Lane>,
     k: usize,
     parity: [L::Lane; 5],
@@ -145,7 +145,7 @@ fn set_theta<L: Lanes>(
     unroll!(X in [0 1 2 3 4] {
         buffer[k][THETA + X] = cpu.xor(parity[(X + 4) % 5], previous[(X + 1) % 5]);
         if k == SLICES - 1 {
-            let rotated = slices.rotate_words(parity[(X + 1) % 5], 1);
+            let rotated = slicer.rotate_words(parity[(X + 1) % 5], 1);
             buffer[0][THETA + X] = cpu.xor(buffer[0][THETA + X], rotated);
         }
     });

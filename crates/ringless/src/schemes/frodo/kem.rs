@@ -6,7 +6,7 @@ use alloc::{vec, vec::Vec};
 use ctutils::CtAssign;
 
 use super::matrix::Matrix;
-use super::parameters::{FrodoKemParameters, FrodoParameters, SEED_A_LEN};
+use super::parameters::{FrodoKemParameters, FrodoParameters, N_BAR, SEED_A_LEN};
 use super::pipeline::Pipeline;
 use super::product;
 use super::source::Source;
@@ -147,10 +147,10 @@ impl FrodoKem<'_> {
 
         // B′ = S′·A + E′; c1 = Pack(B′)
         let mut b_prime = product::left(backend, &s, &self.a(public.bytes, public.a));
-        (0..8).for_each(|i| pipeline.pack_with_error(b_prime.row_mut(i)));
+        (0..N_BAR).for_each(|i| pipeline.pack_with_error(b_prime.row_mut(i)));
 
         // V = S′·B + E″; C = V + Encode(u); c2 = Pack(C)
-        let b_transposed = Matrix::transpose_of(backend, &self.b(public.bytes), 8, lattice.n);
+        let b_transposed = Matrix::transpose_of(backend, &self.b(public.bytes), N_BAR, lattice.n);
         let mut c = product::right(backend, &Source::stored(&s), &b_transposed);
         add_encoded(lattice, u, &mut c);
         pipeline.pack_with_error(&mut c);
@@ -162,8 +162,8 @@ impl FrodoKem<'_> {
 
         // B′ = Unpack(c1); C = Unpack(c2)
         let (c1, c2) = c1_c2.split_at(lattice.bob_matrix_len());
-        let b = Matrix::unpack(backend, c1, lattice.log_q, 8, lattice.n);
-        let mut c = [0; 64];
+        let b = Matrix::unpack(backend, c1, lattice.log_q, N_BAR, lattice.n);
+        let mut c = [0; N_BAR * N_BAR];
         unpack(backend, c2, lattice.log_q, &mut c);
 
         // M = C − B′·S; u′ = Decode(M)
@@ -180,16 +180,16 @@ impl FrodoKem<'_> {
         kept.map_or_else(generated, Source::stored)
     }
 
-    /// B = Unpack(b), n×8.
+    /// B = Unpack(b), n×n̄.
     pub(super) fn b(self, pk: &[u8]) -> Wiped<u16> {
         let Self(backend, set) = self;
-        let mut b = Wiped::public(8 * set.lattice.n);
+        let mut b = Wiped::public(N_BAR * set.lattice.n);
         unpack(backend, &pk[SEED_A_LEN..], set.lattice.log_q, &mut b);
         b
     }
 }
 
-/// Adds Encode(u) to 8×8 entries. u is read from its least significant bit.
+/// Adds Encode(u) to n̄×n̄ entries. u is read from its least significant bit.
 pub(crate) fn add_encoded(lattice: &FrodoParameters, u: &[u8], entries: &mut [u16]) {
     let b = lattice.bits_per_entry as usize;
     for (p, entry) in entries.iter_mut().enumerate() {

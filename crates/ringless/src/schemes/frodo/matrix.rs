@@ -9,13 +9,13 @@ use crate::primitives::pack::unpack;
 use crate::primitives::transpose::transpose;
 use crate::secret::Wiped;
 
-/// The products take the rows of their short factor in bands of this many.
+/// The products take the rows of `s` in bands of this many.
 pub(crate) const BAND: usize = 8;
 /// The words in the widest vector.
 pub(crate) const ROW_ALIGNMENT: usize = 32;
 
-/// Row by row, padded to whole bands and whole vectors. The padding of a factor is zero, so a
-/// kernel need not mask the columns that it generates past the end of A.
+/// Row by row, padded to whole bands and whole vectors. The padding of a product's `s` is zero,
+/// which cancels whatever its `a` has past the last column.
 pub(crate) struct Matrix {
     pub(crate) rows: usize,
     pub(crate) columns: usize,

@@ -48,6 +48,7 @@ impl NoiseTable {
     pub fn counts(&self) -> impl Iterator<Item = u32> {
         let ends = self.thresholds().iter().map(|&t| t as u32 + 1).chain([1 << 15]);
         ends.scan(0, |start, end| {
+            // Zero has no sign, so it gets the inputs of both signs.
             let count = (end - *start) << u32::from(*start == 0);
             *start = end;
             Some(count >> (16 - self.bits))

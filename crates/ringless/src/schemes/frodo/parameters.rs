@@ -9,6 +9,8 @@ use crate::primitives::sponge::{Function, SHAKE128, SHAKE256};
 
 /// The length of seedA, from which A is made, and of z, from which FrodoKEM makes seedA.
 pub(super) const SEED_A_LEN: usize = 16;
+/// n̄, the short side of FrodoKEM's matrices in every set.
+pub(super) const N_BAR: usize = 8;
 
 /// The lattice and the shape of a Frodo exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +120,7 @@ impl FrodoKemParameters {
 
     /// s ‖ pk ‖ Sᵀ ‖ pkh
     pub(crate) const fn private_key_len(&self) -> usize {
-        2 * self.key_len() + self.public_key_len() + 16 * self.lattice.n
+        2 * self.key_len() + self.public_key_len() + 2 * N_BAR * self.lattice.n
     }
 
     /// c1 ‖ c2 ‖ salt
@@ -143,7 +145,7 @@ impl FrodoKemParameters {
 
     /// c1 ‖ c2
     pub(super) const fn encrypted_len(&self) -> usize {
-        self.lattice.bob_matrix_len() + 8 * self.lattice.log_q as usize
+        self.lattice.bob_matrix_len() + N_BAR * N_BAR / 8 * self.lattice.log_q as usize
     }
 
     pub(super) const fn salt_len(&self) -> usize {

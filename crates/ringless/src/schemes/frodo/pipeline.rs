@@ -19,7 +19,7 @@
 //! ```
 
 use super::matrix::Matrix;
-use super::parameters::{FrodoKemParameters, FrodoParameters};
+use super::parameters::{FrodoKemParameters, FrodoParameters, N_BAR};
 use crate::arch::Backend;
 use crate::primitives::pack::pack;
 use crate::primitives::sponge::{Hash, Stream};
@@ -59,10 +59,10 @@ impl<'a> Pipeline<'a> {
         self.received = Some(received);
     }
 
-    /// SampleMatrix: the next 8×n samples.
+    /// SampleMatrix: the next n̄×n samples.
     pub(super) fn sample_matrix(&mut self) -> Matrix {
-        let mut matrix = Matrix::for_noise(8, self.lattice.n, self.lattice.noise.largest());
-        for i in 0..8 {
+        let mut matrix = Matrix::for_noise(N_BAR, self.lattice.n, self.lattice.noise.largest());
+        for i in 0..N_BAR {
             matrix.row_mut(i).chunks_mut(PIECE).for_each(|piece| self.add_noise(piece));
         }
         matrix

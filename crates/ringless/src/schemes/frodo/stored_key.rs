@@ -6,7 +6,7 @@ use ctutils::{Choice, CtEq};
 
 use super::kem::{FrodoKem, Secret};
 use super::matrix::Matrix;
-use super::parameters::FrodoParameters;
+use super::parameters::{FrodoParameters, N_BAR};
 use super::product;
 use crate::secret::{SecretBytes, equal};
 
@@ -17,10 +17,10 @@ impl FrodoKem<'_> {
         SecretBytes::with(set.private_key_len(), |bytes| {
             let (rejection, bytes) = bytes.split_at_mut(set.key_len());
             let (public_field, bytes) = bytes.split_at_mut(public.len());
-            let (s, hash) = bytes.split_at_mut(16 * set.lattice.n);
+            let (s, hash) = bytes.split_at_mut(2 * N_BAR * set.lattice.n);
             rejection.copy_from_slice(secret.rejection.as_bytes());
             public_field.copy_from_slice(public);
-            for i in 0..8 {
+            for i in 0..N_BAR {
                 let row = &mut s.as_chunks_mut().0[i * set.lattice.n..];
                 for (bytes, entry) in row.iter_mut().zip(secret.s_transposed.row(i)) {
                     *bytes = entry.to_le_bytes();
@@ -37,7 +37,7 @@ impl FrodoKem<'_> {
         let FrodoParameters { n, log_q, noise, .. } = set.lattice;
         let (rejection, bytes) = bytes.split_at(set.key_len());
         let (public, bytes) = bytes.split_at(set.public_key_len());
-        let (s, stored_hash) = bytes.split_at(16 * n);
+        let (s, stored_hash) = bytes.split_at(2 * N_BAR * n);
 
         // Bit 31 ends up set if any x + largest, reduced, is past twice the largest.
         let mut excess = 0u32;
@@ -46,8 +46,8 @@ impl FrodoKem<'_> {
             excess |= u32::from(2 * noise.largest()).wrapping_sub(shifted.into());
         };
         // Past that range the product is wrong, but the key is refused anyway.
-        let mut s_transposed = Matrix::for_noise(8, n, noise.largest());
-        for i in 0..8 {
+        let mut s_transposed = Matrix::for_noise(N_BAR, n, noise.largest());
+        for i in 0..N_BAR {
             for (entry, bytes) in s_transposed.row_mut(i).iter_mut().zip(&s.as_chunks().0[i * n..])
             {
                 *entry = u16::from_le_bytes(*bytes);

@@ -14,6 +14,7 @@ use crate::schemes::frodo::source::{AesTables, LateRounds};
 use crate::secret::Wiped;
 
 const _: () = assert!(2 * LONGEST_RUN <= AesTables::SPARE_ROWS);
+const _: () = assert!(GROUP == 7, "`Pass` is unrolled for that size");
 
 /// Memory for the part of A that either walk holds.
 #[inline(always)]

@@ -10,13 +10,13 @@ use crate::schemes::frodo::matrix::{BAND, Matrix};
 use crate::schemes::frodo::source::{Area, cut};
 use crate::secret::Wiped;
 
-/// Eight rows of the short factor.
+/// Eight rows of `s`.
 #[derive(Clone, Copy)]
 pub(super) struct Band<'a> {
     pub(super) matrix: &'a Matrix,
     pub(super) first_row: usize,
     /// The most steps that may be added up at once.
-    pub(super) run: usize,
+    pub(super) most_steps: usize,
 }
 
 /// The `K` weights of each strip, for [`right`].
@@ -32,22 +32,23 @@ pub(super) fn weights_of_strips<S: Simd, const K: usize>(cpu: S, s: Band<'_>) ->
     weights
 }
 
-/// Adds what `area` contributes to each row of A·S, in runs of at most `run` steps.
+/// Adds what `area` contributes to each row of A·S, in runs of at most `most_steps`.
 #[inline(always)]
 pub(super) fn right<S: Simd, const K: usize>(
     cpu: S,
     mut a: impl Walk<S>,
     area: &Area,
-    (weights, run): (&[u16], usize),
+    (weights, most_steps): (&[u16], usize),
     out: &mut [[u16; BAND]],
 ) {
     assert!(K == BAND || S::WIDE_SUMS);
     let weights = cast_slice(weights).as_chunks::<K>().0;
     for pair in area.pairs() {
         let mut sums = [[S::Words::zeroed(); BAND / 2]; 2];
-        for run in cut(area.strips::<S::Words>(), run) {
+        for run in cut(area.strips::<S::Words>(), most_steps) {
             let [upper, lower] = a.multiply(cpu, pair, run.clone(), &weights[run]);
-            let (upper, lower) = (halve(cpu, for_each_row(upper)), halve(cpu, for_each_row(lower)));
+            let (upper, lower) =
+                (narrow_pairs(cpu, sums_by_row(upper)), narrow_pairs(cpu, sums_by_row(lower)));
             for k in 0..BAND / 2 {
                 sums[0][k] = cpu.add(sums[0][k], upper[k]);
                 sums[1][k] = cpu.add(sums[1][k], lower[k]);
@@ -77,8 +78,8 @@ pub(super) fn right_of_few_rows<S: Simd>(cpu: S, a: &Matrix, s: Band<'_>, out: &
             #[inline(always)]
             |strip| column(&rows, strip),
         );
-        out[2 * pair] = totals(cpu, halve(cpu, upper));
-        out[2 * pair + 1] = totals(cpu, halve(cpu, lower));
+        out[2 * pair] = totals(cpu, narrow_pairs(cpu, upper));
+        out[2 * pair + 1] = totals(cpu, narrow_pairs(cpu, lower));
     }
 }
 
@@ -101,7 +102,7 @@ pub(super) fn left<S: Simd, const K: usize>(
     let strips = area.strips::<S::Words>();
     let out = product.window_mut::<S::Words, BAND>(s.first_row, strips.clone());
     let room = cast_slice_mut(room).as_chunks_mut::<K>().0;
-    for run in cut(area.pairs(), s.run.min(LONGEST_RUN)) {
+    for run in cut(area.pairs(), s.most_steps.min(LONGEST_RUN)) {
         // Every column of a pair of rows meets the same two entries of a row of S′.
         let rows = s.matrix.window::<[u16; 2], BAND>(s.first_row, run.clone());
         let weights = &mut room[..run.len()];
@@ -114,7 +115,7 @@ pub(super) fn left<S: Simd, const K: usize>(
         }
         for i in 0..strips.len() {
             let [low, high] = a.multiply(cpu, strips.start + i, run.clone(), weights);
-            let (low, high) = (for_each_row(low), for_each_row(high));
+            let (low, high) = (sums_by_row(low), sums_by_row(high));
             for k in 0..BAND {
                 out[k][i] = cpu.add(out[k][i], cpu.narrow(low[k], high[k]));
             }
@@ -135,12 +136,13 @@ fn column<V: Pod, const K: usize>(rows: &[&[V]; K], strip: usize) -> [V; K] {
 /// The `K` weights for a vector from each row of a band: the eight themselves, or six merged ones.
 #[inline(always)]
 fn as_weights<S: Simd, const K: usize>(cpu: S, entries: [S::Words; BAND]) -> [S::Words; K] {
+    // The merged six are enough only when K is `MERGED`. Otherwise the merge is optimised away.
     *merge(cpu, entries).first_chunk().or(entries.first_chunk()).expect("K is six or eight")
 }
 
 /// The sums for the eight rows of a band, from those for its `K` weights.
 #[inline(always)]
-fn for_each_row<V: Pod, const K: usize>(sums: [V; K]) -> [V; BAND] {
+fn sums_by_row<V: Pod, const K: usize>(sums: [V; K]) -> [V; BAND] {
     match sums.first_chunk() {
         Some(plain) => *plain,
         None => separate(*sums.first_chunk::<MERGED>().expect("K is six or eight")),
@@ -149,15 +151,15 @@ fn for_each_row<V: Pod, const K: usize>(sums: [V; K]) -> [V; BAND] {
 
 /// Only 16 bits of a sum matter, so the sums for two rows of the band fit in one vector.
 #[inline(always)]
-fn halve<S: Simd>(cpu: S, sums: [S::Words; BAND]) -> [S::Words; BAND / 2] {
-    let mut halved = [sums[0]; BAND / 2];
+fn narrow_pairs<S: Simd>(cpu: S, sums: [S::Words; BAND]) -> [S::Words; BAND / 2] {
+    let mut narrowed = [sums[0]; BAND / 2];
     for k in 0..BAND / 2 {
-        halved[k] = cpu.narrow(sums[2 * k], sums[2 * k + 1]);
+        narrowed[k] = cpu.narrow(sums[2 * k], sums[2 * k + 1]);
     }
-    halved
+    narrowed
 }
 
-/// The total for each row of the band, from sums as [`halve`] leaves them.
+/// The total for each row of the band, from sums as [`narrow_pairs`] leaves them.
 #[inline(always)]
 fn totals<S: Simd>(cpu: S, x: [S::Words; BAND / 2]) -> [u16; BAND] {
     /// Halves the addends of two vectors: those of `a` end in the even words, and of `b` in the odd.

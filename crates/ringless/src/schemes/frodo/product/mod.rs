@@ -21,6 +21,9 @@
 //!
 //! Each vector is multiplied by its *weights*: the matching entries of eight rows of the noise, or of
 //! the six that stand for them when [`merged`]. The sums stay in registers for a whole *run*.
+//!
+//! The factor that is walked through is called `a`, and the other `s`. [`right`] also makes the small
+//! products S′·B and B′·S, so either factor may be the secret one.
 
 #![allow(clippy::needless_range_loop)] // Indices run over several arrays at once.
 
@@ -46,8 +49,11 @@ pub(crate) fn right(backend: Backend, a: &Source<'_>, s_transposed: &Matrix) -> 
     let mut bands = Wiped::new(columns.div_ceil(BAND) * band_len);
     let run = merged_run(backend, s_transposed);
     for band in 0..columns.div_ceil(BAND) {
-        let s =
-            Band { matrix: s_transposed, first_row: band * BAND, run: run.unwrap_or(usize::MAX) };
+        let s = Band {
+            matrix: s_transposed,
+            first_row: band * BAND,
+            most_steps: run.unwrap_or(usize::MAX),
+        };
         let out = bands[band * band_len..].as_chunks_mut().0;
         match (a.few_rows(), run) {
             (Some(a), _) => dispatch!(backend, |cpu| kernels::right_of_few_rows(cpu, a, s, out)),
@@ -73,7 +79,7 @@ pub(crate) fn left(backend: Backend, s: &Matrix, a: &Source<'_>) -> Matrix {
     let mut product = Matrix::zero(s.rows, a.columns);
     let run = merged_run(backend, s);
     for band in 0..s.rows.div_ceil(BAND) {
-        let s = Band { matrix: s, first_row: band * BAND, run: run.unwrap_or(usize::MAX) };
+        let s = Band { matrix: s, first_row: band * BAND, most_steps: run.unwrap_or(usize::MAX) };
         match run {
             Some(_) => left_band::<MERGED>(backend, s, a, &mut product),
             None => left_band::<BAND>(backend, s, a, &mut product),
@@ -101,7 +107,7 @@ fn right_band<const K: usize>(
     out: &mut [[u16; BAND]],
 ) {
     let weights = dispatch!(backend, |cpu| kernels::weights_of_strips::<_, K>(cpu, s));
-    let weights = (&weights[..], s.run);
+    let weights = (&weights[..], s.most_steps);
     a.for_each_piece(backend, &mut |piece| match piece {
         Piece::Tile(tile) => dispatch!(backend, |cpu| {
             kernels::right::<_, K>(cpu, stored::Along(tile.vectors()), &tile.area, weights, out)

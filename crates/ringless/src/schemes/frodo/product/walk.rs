@@ -18,7 +18,7 @@ pub(super) trait Walk<S: Simd> {
     /// For each of a step's two vectors, the sums over `run` of that vector times each of the step's
     /// `K` weights, as [`Simd::mul_add`] leaves them. `path` is the number of the pair or strip.
     ///
-    /// The kernels come in a fixed order, which lets a walk prepare what is next: along, each run of
+    /// The kernels call this in a fixed order, which lets a walk prepare what is next: along, each run of
     /// one pair before the next pair; down, one run of each strip before the next run.
     fn multiply<const K: usize>(
         &mut self,

@@ -1,4 +1,4 @@
-//! The long factor of a product, a piece at a time: A as it is generated, or a matrix in memory.
+//! The matrix that a product walks through, a piece at a time: A as it is generated, or a matrix in memory.
 
 mod aes;
 mod shake;

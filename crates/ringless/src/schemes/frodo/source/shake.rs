@@ -56,8 +56,9 @@ fn squeeze<S: Simd>(
 ) {
     let blocks = (2 * area.columns.len()).div_ceil(SHAKE128.rate);
     let afresh = area.columns.start == 0;
-    if let Some(slices) = cpu.bit_slices() {
-        let mut states = Sliced::new(cpu, slices, states);
+    if let Some(slicer) = cpu.bit_slices() {
+        assert_eq!(8 * S::STATES, TILE_ROWS);
+        let mut states = Sliced::new(cpu, slicer, states);
         if afresh {
             states.set(
                 #[inline(always)]
