@@ -11,7 +11,7 @@ use super::progress::Progress;
 use super::streams::Streams;
 use super::writeback;
 use crate::files::{Access, Output};
-use crate::keys::reading::{self, PassphraseArgs};
+use crate::keys::reading::{Input, PassphraseArgs};
 use crate::output;
 
 const AFTER_HELP: &str = "\
@@ -48,16 +48,16 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let (input, output) = streams.open(&Vec::from_iter(secrets), Access::Owner)?;
     let ciphertext = Progress::new(&input.file, "Decrypting", input.len);
     let message = Message::read(ciphertext).map_err(explain)?;
-    let unlocked = args.unlock(message).with_context(|| streams.cannot("decrypt"))?;
+    let unlocked = args.unlock(message, &output).with_context(|| streams.cannot("decrypt"))?;
     write(unlocked, &output).map_err(explain)?;
     output.commit()
 }
 
 impl Args {
-    fn unlock<'a>(&self, message: Message<'a>) -> Result<Unlocked<'a>> {
+    fn unlock<'a>(&self, message: Message<'a>, output: &Output) -> Result<Unlocked<'a>> {
         // No passphrase is asked for a file that will be refused whatever the key.
         let is_acceptable = message.is_authenticated() || self.allow_unauthenticated;
-        let keys = if is_acceptable { self.read_keys(&message)? } else { Vec::new() };
+        let keys = if is_acceptable { self.read_keys(&message, output)? } else { Vec::new() };
         let recipients: String =
             message.recipients().iter().map(|it| format!("\n  {it}")).collect();
         let unauthenticated = if self.allow_unauthenticated {
@@ -77,18 +77,22 @@ impl Args {
 
     /// Reads keys until one opens the message, so that no needless passphrase is asked for. A key
     /// that cannot be read, perhaps because it has another passphrase, does not stop the search.
-    fn read_keys(&self, message: &Message) -> Result<Vec<PrivateKey>> {
+    fn read_keys(&self, message: &Message, output: &Output) -> Result<Vec<PrivateKey>> {
         let (mut keys, mut failures) = (Vec::new(), Vec::new());
         for path in &self.keys {
-            match reading::private_key(path, None, &self.passphrase) {
+            let file = Input::read(path);
+            if let Ok(file) = &file {
+                file.check_spared_by(output)?;
+            }
+            match file.and_then(|file| file.private_key(None, &self.passphrase)) {
                 // A lone key is not tried twice.
-                Ok(key) if self.keys.len() == 1 || message.opens_with(&key) => {
+                Ok((key, _)) if self.keys.len() == 1 || message.opens_with(&key) => {
                     for failure in failures {
                         output::eprint(format_args!("warning: skipped a key: {failure:#}"));
                     }
                     return Ok(vec![key]);
                 }
-                Ok(key) => keys.push(key),
+                Ok((key, _)) => keys.push(key),
                 Err(failure) => failures.push(advise_on_raw_key(failure)),
             }
         }

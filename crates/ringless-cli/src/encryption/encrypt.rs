@@ -11,7 +11,8 @@ use ringless_cms::{Error, Recipient};
 use super::progress::Progress;
 use super::streams::Streams;
 use super::writeback;
-use crate::files::{self, Access};
+use crate::files::{self, Access, Output};
+use crate::keys::reading::Input;
 use crate::output::{self, Usage};
 
 const AFTER_HELP: &str = "\
@@ -40,7 +41,8 @@ pub(crate) fn run(Args { recipients, streams }: Args) -> Result<()> {
         !output.file().is_terminal(),
         Usage("an encrypted file is binary, so not for a terminal; pass --out FILE".into())
     );
-    let recipients: Vec<_> = recipients.iter().map(|path| read(path)).collect::<Result<_>>()?;
+    let recipients: Vec<_> =
+        recipients.iter().map(|path| read(path, &output)).collect::<Result<_>>()?;
     for weakness in ringless_cms::weaknesses(recipients.iter().map(|it| Some(it.algorithm()))) {
         output::eprint(format_args!("warning: {weakness}"));
     }
@@ -67,13 +69,15 @@ pub(crate) fn run(Args { recipients, streams }: Args) -> Result<()> {
     output.commit()
 }
 
-fn read(path: &Path) -> Result<Recipient> {
-    Recipient::from_key_file(&files::read(path)?)
-        .map_err(|error| match error {
-            Error::Key(ringless::Error::KeyFile(KeyFileError::NotAKeyFile)) => {
-                anyhow!("{error}: `ringless pubkey --help` shows how to make a key file of it")
+fn read(path: &Path, output: &Output) -> Result<Recipient> {
+    let file = Input::read(path)?;
+    file.check_spared_by(output)?;
+    file.decode(Recipient::from_key_file)
+        .map_err(|error| match error.downcast_ref() {
+            Some(Error::Key(ringless::Error::KeyFile(KeyFileError::NotAKeyFile))) => {
+                anyhow!("{error:#}: `ringless pubkey --help` shows how to make a key file of it")
             }
-            other => other.into(),
+            _ => error,
         })
-        .with_context(|| format!("cannot encrypt to {}", files::named(path)))
+        .context("cannot use a recipient")
 }

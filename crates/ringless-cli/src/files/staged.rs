@@ -204,6 +204,9 @@ fn open_stream(path: &Path) -> Result<Option<File>> {
 
 /// The path with no symbolic link in it, whether or not the file exists.
 fn resolve(path: &Path) -> Result<PathBuf> {
+    // `Path` passes over these endings, and would take `backups/` for a file called `backups`.
+    let text = path.as_os_str().as_encoded_bytes();
+    ensure!(!text.ends_with(b"/") && !text.ends_with(b"/."), "it names a directory, not a file");
     let absolute = std::path::absolute(path)?;
     let (folder, name) = absolute.parent().zip(absolute.file_name()).context("it names no file")?;
     let folder = folder

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ringless::{PrivateKey, PublicKey, SecretBytes, SharedSecret};
+use ringless::{PublicKey, SecretBytes, SharedSecret};
 
 use super::reading::{Input, Naming, PassphraseArgs};
 use super::writing::{check_outputs, write_together};
@@ -13,7 +13,10 @@ use crate::files::{Access, Output};
 #[command(after_help = "\
 Examples:
   ringless encaps alice.pub --out ciphertext
-  ringless encaps alice.pub --out ciphertext --secret secret.hex")]
+  ringless encaps alice.pub --out ciphertext --secret secret.hex
+
+This encrypts nothing: it makes a new random secret, which only the key's owner can recover from the
+ciphertext. To encrypt a file, use `ringless encrypt`.")]
 pub(crate) struct EncapsArgs {
     /// A public key, a certificate, or the first message of a one-time exchange
     #[arg(value_name = "PUB")]
@@ -31,7 +34,10 @@ pub(crate) struct EncapsArgs {
 #[command(after_help = "\
 Examples:
   ringless decaps alice.key ciphertext
-  ringless decaps locked.key ciphertext --passphrase-file passphrase.txt")]
+  ringless decaps locked.key ciphertext --passphrase-file passphrase.txt
+
+The wrong key, or an altered ciphertext, usually gives an unrelated secret and no error. To open an
+encrypted file, use `ringless decrypt`.")]
 pub(crate) struct DecapsArgs {
     /// The private key
     key: PathBuf,
@@ -73,11 +79,7 @@ pub(crate) fn decaps(args: DecapsArgs) -> Result<()> {
     let (key, ciphertext) = (Input::read(&args.key)?, Input::read(&args.ciphertext)?);
     let secret = args.secret.create()?;
     check_outputs(&[&secret], &[&key, &ciphertext], &[args.passphrase.file()])?;
-    let (key, _) = key
-        .unlock(&args.passphrase, |bytes, passphrase| {
-            PrivateKey::decode(bytes, algorithm, passphrase)
-        })
-        .map_err(Naming::advise)?;
+    let (key, _) = key.private_key(algorithm, &args.passphrase).map_err(Naming::advise)?;
     let shared = ciphertext.decode(|bytes| key.decapsulate(bytes))?;
     secret.write(hex_line(&shared).as_bytes())
 }

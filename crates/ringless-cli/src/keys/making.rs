@@ -149,20 +149,27 @@ pub(crate) fn convert(args: ConvertArgs) -> Result<()> {
     let (algorithm, input) = (args.naming.algorithm()?, Input::read(&args.key)?);
     let out = Output::create(&args.out, Access::Owner, writing.force)?;
     check_outputs(&[&out], &[&input], &[args.passphrase.file(), new_file])?;
-    let (key, was_encrypted) = input
-        .unlock(&args.passphrase, |bytes, passphrase| {
-            PrivateKey::decode(bytes, algorithm, passphrase)
-        })
-        .map_err(Naming::advise)?;
+    let (key, was_encrypted) =
+        input.private_key(algorithm, &args.passphrase).map_err(Naming::advise)?;
     let passphrase =
         writing.new_passphrase(new_file, args.new_passphrase, "--new-passphrase-file")?;
-    ensure!(
-        passphrase.is_some() || args.no_passphrase || !was_encrypted,
-        Usage(format!(
-            "{} is encrypted; say how to write it: --new-passphrase, --new-passphrase-file \
-             or --no-passphrase",
-            named(&args.key)
-        ))
-    );
+    if passphrase.is_none() && !args.no_passphrase {
+        let name = named(&args.key);
+        ensure!(
+            !was_encrypted,
+            Usage(format!(
+                "{name} is encrypted; say how to write it: --new-passphrase, \
+                 --new-passphrase-file or --no-passphrase"
+            ))
+        );
+        // To `keygen` that option means "encrypt", so its user may believe the new file protected.
+        ensure!(
+            args.passphrase.file().is_none(),
+            Usage(format!(
+                "{name} is not encrypted, and --passphrase-file only opens a key; say how to \
+                 write it: --new-passphrase-file or --no-passphrase"
+            ))
+        );
+    }
     out.write(key.encode(writing.format(), passphrase.as_deref().map(Vec::as_slice))?.as_bytes())
 }

@@ -76,18 +76,22 @@ pub(super) fn ask(prompt: &str, file_option: &str) -> Result<Passphrase> {
 }
 
 /// A file that has been read, and that no output may replace.
-pub(super) struct Input<'a> {
+pub(crate) struct Input<'a> {
     pub(super) path: &'a Path,
     pub(super) bytes: Zeroizing<Vec<u8>>,
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn read(path: &'a Path) -> Result<Self> {
+    pub(crate) fn read(path: &'a Path) -> Result<Self> {
         Ok(Self { path, bytes: files::read(path)? })
     }
 
     /// Runs a decoder, and names the file in its error.
-    pub(super) fn decode<T>(&self, decode: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T> {
+    pub(crate) fn decode<T, E>(&self, decode: impl FnOnce(&[u8]) -> Result<T, E>) -> Result<T>
+    where
+        E: std::error::Error + Send + Sync + 'static,
+    {
+        ensure!(!self.bytes.is_empty(), "{} is empty", named(self.path));
         decode(&self.bytes).with_context(|| named(self.path))
     }
 
@@ -115,20 +119,20 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(super) fn check_spared_by(&self, output: &Output) -> Result<()> {
+    /// The private key that it holds in any format, and whether that was encrypted.
+    pub(crate) fn private_key(
+        &self,
+        algorithm: Option<Algorithm>,
+        passphrase: &PassphraseArgs,
+    ) -> Result<(PrivateKey, bool)> {
+        self.unlock(passphrase, |bytes, passphrase| {
+            PrivateKey::decode(bytes, algorithm, passphrase)
+        })
+    }
+
+    pub(crate) fn check_spared_by(&self, output: &Output) -> Result<()> {
         output.check_spares_read(self.path, &self.bytes)
     }
-}
-
-/// Reads a private key in any format, and asks for its passphrase if it has one.
-pub(crate) fn private_key(
-    path: &Path,
-    algorithm: Option<Algorithm>,
-    passphrase: &PassphraseArgs,
-) -> Result<PrivateKey> {
-    let decode =
-        |bytes: &[u8], passphrase: Option<&[u8]>| PrivateKey::decode(bytes, algorithm, passphrase);
-    Ok(Input::read(path)?.unlock(passphrase, decode)?.0)
 }
 
 /// The algorithm of a raw key.

@@ -77,6 +77,7 @@ fn an_output_that_cannot_take_its_name_undoes_the_other() {
 fn no_output_replaces_an_input_however_it_is_given() {
     let files = Files::new();
     files.0.write("word", "word\n");
+    files.0.ok("encrypt -r pub --out word.cms word");
     for script in [
         "ringless pubkey key --out key --force",
         "ringless pubkey - --out key --force <key",
@@ -87,8 +88,37 @@ fn no_output_replaces_an_input_however_it_is_given() {
         "ringless decaps key - --secret ct --force <ct",
         "ringless encaps - --out pub --force <pub",
         "ringless keygen --out word --passphrase-file word --force",
+        "cat key | ringless decrypt -k - --out key --force word.cms",
+        "cat pub | ringless encrypt -r - --out pub --force word",
     ] {
         files.fails_and_changes_nothing(script, 2, "overwrite the input");
+    }
+}
+
+#[test]
+fn a_directorys_name_is_not_taken_for_a_files() {
+    let files = Files::new();
+    for out in ["new/", "new/.", "secret/ --force"] {
+        let script = format!("ringless pubkey key --out {out}");
+        files.fails_and_changes_nothing(&script, 1, "names a directory");
+    }
+}
+
+#[test]
+fn a_key_that_was_meant_to_get_a_passphrase_is_not_written_without_one() {
+    let files = Files::new();
+    files.0.write("word", "word\n");
+    let script = "ringless convert key --passphrase-file word --out locked";
+    files.fails_and_changes_nothing(script, 2, "--new-passphrase-file");
+    assert!(files.run(&format!("{script} --no-passphrase")).status.success());
+}
+
+#[test]
+fn an_empty_input_is_called_so() {
+    let files = Files::new();
+    files.0.write("nothing", "");
+    for line in ["pubkey nothing", "decaps key nothing", "encrypt -r nothing --out new ct"] {
+        files.fails_and_changes_nothing(&format!("ringless {line}"), 1, "nothing is empty");
     }
 }
 
