@@ -179,7 +179,7 @@ fn nonsense_and_excess_are_refused_by_name() {
         ("estimate --n 752 --q 2^64 --variance 1", "q must be"),
         ("estimate NewHope --samples 0", "samples is 0"),
         ("estimate NewHope --convention frodo --advantage -1", "fixes no advantage"),
-        ("estimate Frodo-Recomended", "did you mean Frodo-Recommended"),
+        ("estimate FrodoKEM-976-AE", "did you mean FrodoKEM-976-AES"),
         ("failure Frodo-Recommended -B 14", "B is 14"),
         ("failure Frodo-Recommended --q 12289", "power of two"),
         ("failure Frodo-Recommended --n 5000", "from 1 to 4096"),

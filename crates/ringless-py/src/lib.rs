@@ -40,5 +40,5 @@ mod _native {
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
-    const _CLASSICAL_CURVES: &str = crate::tls::CLASSICAL_CURVES;
+    const _CLASSICAL_CURVES: &str = ringless_tls::openssl::CLASSICAL_CURVES;
 }

@@ -2,12 +2,10 @@
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use ringless_tls::openssl::{plain_names, tiers};
 use ringless_tls::{Policy, PostQuantumGroup, Selection};
 
 use crate::error::{TLSUnavailableError, UnknownAlgorithmError};
-
-/// A classical peer needs one of these for its key exchange, and in TLS 1.2 for the certificate.
-pub(crate) const CLASSICAL_CURVES: &str = "X25519:P-256:P-384:P-521:X448";
 
 /// Returns a policy's list of groups in OpenSSL's syntax, and the name of the first.
 ///
@@ -29,23 +27,7 @@ pub(crate) fn _openssl_groups(
         ));
     };
     let policy = if allow_classical { policy.allow_classical() } else { policy };
-
-    let mut list = String::new();
-    for group in policy.post_quantum().iter().filter(is_available) {
-        // `*` sends a share in the first hello; older versions send one for the first group. `/`
-        // ends a tier: a server asks for another hello rather than take a share of a later one.
-        list += match (list.is_empty(), group) {
-            (true, _) if has_ml_kem => "*",
-            (true, _) => "",
-            (false, PostQuantumGroup::X25519MlKem768) => "/*",
-            (false, PostQuantumGroup::Ours(_)) => ":",
-        };
-        list += group.name();
-    }
-    if allow_classical {
-        list += if has_ml_kem { "/*" } else { ":" };
-        list += CLASSICAL_CURVES;
-    }
+    let list = if has_ml_kem { tiers(&policy) } else { plain_names(&policy).join(":") };
     Ok((list, best.name()))
 }
 

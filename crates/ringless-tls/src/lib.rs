@@ -8,6 +8,7 @@ mod acceptor;
 #[cfg(feature = "rustls")]
 pub mod certificates;
 mod group;
+pub mod openssl;
 mod policy;
 #[cfg(feature = "rustls")]
 pub mod rustls;

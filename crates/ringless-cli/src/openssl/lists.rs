@@ -1,12 +1,10 @@
-//! A policy as OpenSSL's lists of groups: see SSL_CTX_set1_groups_list(3).
+//! A policy's lists of groups, for each version of OpenSSL and for the provider.
 
 use anyhow::{Result, ensure};
+use ringless_tls::openssl::{CLASSICAL_CURVES, plain_names, tiers};
 use ringless_tls::{Policy, PostQuantumGroup};
 
 use super::library::Version;
-
-/// A TLS 1.2 peer needs one of these for its key exchange, and the curve of the certificate.
-const CLASSICAL_CURVES: [&str; 5] = ["X25519", "P-256", "P-384", "P-521", "X448"];
 
 /// The provider's setting `allow_groups`.
 pub(super) fn allowed(policy: &Policy) -> String {
@@ -51,7 +49,7 @@ pub(super) fn groups_from_3_3(policy: &Policy) -> String {
         list.extend(hidden.filter(|name| plain.contains(name)).map(String::from));
     }
     if policy.allows_classical() {
-        list.extend(CLASSICAL_CURVES.map(String::from));
+        list.push(CLASSICAL_CURVES.into());
     }
     list.join(":")
 }
@@ -80,24 +78,6 @@ pub(super) fn comment(policy: &Policy, version: Version) -> String {
         }
     }
     text
-}
-
-/// The syntax of 3.5. `/` ends a tier: a server asks for a retry rather than take a share of a
-/// later one. `*` sends a share: for the best group, and for X25519MLKEM768, whose share is small.
-fn tiers(policy: &Policy) -> String {
-    let is_ml_kem = |group: &PostQuantumGroup| *group == PostQuantumGroup::X25519MlKem768;
-    let runs = policy.post_quantum().chunk_by(|a, b| is_ml_kem(a) == is_ml_kem(b));
-    let tiers = runs.enumerate().map(|(rank, tier)| {
-        let share = if rank == 0 || tier.iter().any(is_ml_kem) { "*" } else { "" };
-        format!("{share}{}", names(tier).join(":"))
-    });
-    let classical = policy.allows_classical().then(|| "DEFAULT".into());
-    tiers.chain(classical).collect::<Vec<_>>().join("/")
-}
-
-fn plain_names(policy: &Policy) -> Vec<&'static str> {
-    let classical = CLASSICAL_CURVES.into_iter().filter(|_| policy.allows_classical());
-    policy.groups().map(|group| group.name()).chain(classical).collect()
 }
 
 fn names(groups: &[PostQuantumGroup]) -> Vec<&'static str> {
