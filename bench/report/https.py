@@ -1,7 +1,7 @@
 """Frodo's Table 5 and BCNS's Table 3: real servers on loopback, with no resumption."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -52,7 +52,12 @@ def cpu_nanoseconds(server: Server) -> dict[Path, int]:
     """Of each of the server's threads."""
     processes = [server.process.pid, *server.workers()]
     files = [file for pid in processes for file in Path(f"/proc/{pid}/task").glob("*/schedstat")]
-    return {file: int(file.read_text().split()[0]) for file in files}
+    spent = {}
+    for file in files:
+        # Apache starts its workers from a thread that then ends.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            spent[file] = int(file.read_text().split()[0])
+    return spent
 
 
 def burst(server: Server, group: str, page: int, clients: int) -> Row:

@@ -47,6 +47,8 @@ impl Streams {
             !(found.is_file() && is_same_file(&found, output.file())),
             Usage(format!("the output is also the input, {}", files::named(&self.input)))
         );
+        widen_if_pipe(&file);
+        widen_if_pipe(output.file());
         Ok((Input { file, len: found.is_file().then_some(found.len()) }, output))
     }
 
@@ -67,6 +69,13 @@ impl Streams {
     pub(super) fn cannot(&self, action: &str) -> String {
         format!("cannot {action} {}", files::named(&self.input))
     }
+}
+
+/// A pipe holds 64 KiB at first, which is less than one piece of a message, so the programs at its
+/// ends would take turns. Failing to widen it costs only speed.
+fn widen_if_pipe(_file: &File) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(_file, 1 << 20);
 }
 
 fn output_name(path: &Path) -> String {
