@@ -14,6 +14,7 @@ use super::program::Program;
 use super::programs::{KNOWN, Server, Tls};
 use super::site::{Identity, Site};
 use super::{configuration, linkage, lists, quote, settings, wrappers};
+use crate::address::socket_address;
 use crate::files::{Access, Output};
 use crate::groups::GroupArgs;
 use crate::output::{Usage, print};
@@ -53,10 +54,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DIR", group = "destination")]
     site: Option<PathBuf>,
     /// The site's address
-    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:8443", requires = "site")]
+    #[arg(long, value_name = "IP:PORT", requires = "site", value_parser = socket_address)]
+    #[arg(default_value = "127.0.0.1:8443")]
     listen: SocketAddr,
     /// The plain TCP server behind a site of HAProxy or stunnel
-    #[arg(long, value_name = "IP:PORT", requires = "site")]
+    #[arg(long, value_name = "IP:PORT", requires = "site", value_parser = socket_address)]
     backend: Option<SocketAddr>,
     /// For openssl: write this file, which may be the one that holds your present settings
     #[arg(long, value_name = "FILE", group = "destination")]

@@ -131,7 +131,8 @@ impl Report {
         }
         self.notes.push(
             "only this library was tried, and no running program. A server reads its configuration \
-             once, from its own environment: restart it, then scan it with `ringless handshake`.",
+             once, from its own environment: restart it, then check it with \
+             `ringless handshake HOST --scan`.",
         );
         Ok(())
     }

@@ -11,6 +11,7 @@ use rustls::sign::CertifiedKey;
 
 use super::keys::host;
 use super::service::{self, LimitArgs};
+use crate::address::socket_address;
 use crate::certificates;
 use crate::groups::GroupArgs;
 use crate::keys::reading::{Passphrase, PassphraseArgs};
@@ -23,16 +24,16 @@ Examples:
   In front of PostgreSQL, with the files of `ringless tunnel keys keys --name db.example.com`:
     ringless tunnel server --listen 0.0.0.0:6432 --to 127.0.0.1:5432 \\
         --cert keys/server.pem --key keys/server.key --ca keys/ca.pem
-  In front of Redis, admitting only the certificate for billing.example.com:
+  In front of Redis, with a company's certificates, admitting only billing.example.com:
     ringless tunnel server --listen 0.0.0.0:7379 --to 127.0.0.1:6379 \\
-        --cert keys/server.pem --key keys/server.key --ca keys/ca.pem \\
+        --cert redis.pem --key redis.key --ca company.pem \\
         --allow-name billing.example.com
 
 The service sees every client as coming from this machine, so it must not trust local connections.
 SIGHUP reads the files again. SIGTERM lets open connections finish.")]
 pub(super) struct ServerArgs {
     /// The address to accept TLS on
-    #[arg(long, value_name = "IP:PORT", value_parser = address)]
+    #[arg(long, value_name = "IP:PORT", value_parser = socket_address)]
     listen: SocketAddr,
     /// The service. It is reached without TLS, so keep it on this machine
     #[arg(long, value_name = "HOST:PORT")]
@@ -74,7 +75,7 @@ Examples:
 SIGHUP reads the files again. SIGTERM lets open connections finish.")]
 pub(super) struct ClientArgs {
     /// The loopback address that applications connect to, without TLS
-    #[arg(long, value_name = "IP:PORT", value_parser = address)]
+    #[arg(long, value_name = "IP:PORT", value_parser = socket_address)]
     listen: SocketAddr,
     /// The server: `ringless tunnel server`, or any TLS server that has the groups
     #[arg(long, value_name = "HOST:PORT")]
@@ -100,10 +101,6 @@ pub(super) struct ClientArgs {
     groups: GroupArgs,
     #[command(flatten)]
     limits: LimitArgs,
-}
-
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    text.trim().parse().map_err(|_| "expected IP:PORT, such as 127.0.0.1:6432 or [::1]:6432")
 }
 
 pub(super) fn server(args: &ServerArgs) -> Result<()> {
