@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from programs import RINGLESS, refusal
 
-DATA = os.urandom(3_000_000)
+# Well over what a widened pipe and the spool keep in memory, which is 1 MiB each.
+DATA = os.urandom(4_500_000)
 
 
 def flipped(file, at):
