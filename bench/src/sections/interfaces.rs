@@ -65,7 +65,7 @@ pub fn threads(each: Duration) -> Result<Vec<Value>> {
             });
             result.map(|()| time)
         };
-        let python = Python::new(algorithm.into())?;
+        let python = Python::new(algorithm)?;
         let (start, mut gains) = (Instant::now(), Vec::new());
         while gains.is_empty() || start.elapsed() < 4 * each {
             gains.push([
