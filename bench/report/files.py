@@ -122,9 +122,19 @@ def figures(began: float, process: subprocess.Popen[bytes], directory: Path) -> 
     }
 
 
+def warm_free_memory(path: Path, size: int) -> None:
+    """A virtual machine returns idle memory to its host, and its next user pays seconds a GB."""
+    block = bytes(min(size, 10 * MB))
+    with path.open("wb") as file:
+        for _ in range(2 * size // len(block)):
+            file.write(block)
+    path.unlink()
+
+
 def between_files(command: Sequence[str], files: str, input: Path, output: Path) -> Row:
     """Until the output is on the disk, which `ringless` waits for and the others do not."""
     names = files.format(input=input.name, output=output.name).split()
+    warm_free_memory(output, min(input.stat().st_size, GB))
     began = time.perf_counter()
     process = start([*command, *names], input.parent)
     if process.wait() == 0:
