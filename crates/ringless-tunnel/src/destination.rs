@@ -44,7 +44,7 @@ impl Destination {
             for address in &addresses {
                 // An address that is silent must leave time for the others.
                 let share = limit / addresses.len() as u32;
-                match timeout(share, TcpStream::connect(address)).await {
+                match timeout(share, socket::connect(*address)).await {
                     // While nothing listens on a local port, the kernel may pick that same port to
                     // connect from. The socket would then echo the peer's bytes as the service's.
                     Ok(Ok(socket)) if is_joined_to_itself(&socket) => {

@@ -2,12 +2,14 @@
 
 use std::future::poll_fn;
 use std::io::{self, ErrorKind};
+use std::mem::MaybeUninit;
 use std::net::{Shutdown, SocketAddr};
 use std::task::{Poll, ready};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use socket2::{SockRef, TcpKeepalive};
+use rustix::io::Errno;
+use socket2::{Domain, SockRef, Socket, TcpKeepalive, Type};
 use tokio::io::Interest;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 
@@ -31,6 +33,25 @@ pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.set_zero_linger()?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
+}
+
+/// Connects, even if the peer has already spoken and reset by the time that this task next runs.
+///
+/// `TcpStream::connect` would report that reset as a failure to connect, and lose the peer's last
+/// words, such as "too many connections". Peeking reports an error only once no data is before it.
+pub(crate) async fn connect(address: SocketAddr) -> io::Result<TcpStream> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    socket.set_nonblocking(true)?;
+    match socket.connect(&address.into()) {
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::INPROGRESS) => {}
+        started => started?,
+    }
+    let socket = TcpStream::from_std(socket.into())?;
+    socket.writable().await?;
+    match SockRef::from(&socket).peek(&mut [MaybeUninit::uninit()]) {
+        Err(error) if error.kind() != ErrorKind::WouldBlock => Err(error),
+        _ => Ok(socket),
+    }
 }
 
 /// Readies a new connection: small writes leave at once, and a peer that vanishes is noticed.

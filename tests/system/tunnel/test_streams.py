@@ -2,12 +2,15 @@
 
 import os
 import select
+import signal
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from proxies import resident_bytes
+from servers import wait_until
 from streams import (
     assert_carries,
     assert_reset,
@@ -91,6 +94,24 @@ def test_a_reset_passes_through_after_the_data_before_it(pair):
     writer.sendall(b"FATAL: going down")
     reset(writer)
     assert read_until_reset(reader) == b"FATAL: going down"
+
+
+def test_so_does_one_that_comes_before_the_tunnel_sees_that_it_is_connected(
+    client, server, backend
+):
+    # While the service's queue is full, the tunnel's attempt waits, and the kernel repeats it.
+    backend.socket.listen(0)
+    with connect(backend), connect(client) as application:
+        tunnel = psutil.Process(server.process.pid)
+        wait_until(lambda: any(it.status == "SYN_SENT" for it in tunnel.net_connections("tcp4")))
+        tunnel.send_signal(signal.SIGSTOP)
+        wait_until(lambda: tunnel.status() == psutil.STATUS_STOPPED)
+        backend.accept().close()
+        service = backend.accept()
+        service.sendall(b"FATAL: too many connections")
+        reset(service)
+        tunnel.send_signal(signal.SIGCONT)
+        assert read_until_reset(application) == b"FATAL: too many connections"
 
 
 def test_a_reset_that_a_write_finds_first_is_still_a_reset(client, server, backend):
