@@ -58,6 +58,8 @@ pub(crate) struct Survey<'a> {
     name: &'a ServerName<'a>,
     chain: &'a [CertificateDer<'static>],
     pub(crate) accepted: Accepted,
+    /// The versions in which the server has chosen something, and then failed.
+    broke_off: BTreeSet<Version>,
 }
 
 impl<'a> Survey<'a> {
@@ -66,7 +68,8 @@ impl<'a> Survey<'a> {
         name: &'a ServerName<'a>,
         chain: &'a [CertificateDer<'static>],
     ) -> Self {
-        Self { questioner: Questioner::new(route), name, chain, accepted: Accepted::default() }
+        let (accepted, broke_off) = Default::default();
+        Self { questioner: Questioner::new(route), name, chain, accepted, broke_off }
     }
 
     /// Asks about every version. After a failure, what was found is true but may not be all.
@@ -124,6 +127,14 @@ impl<'a> Survey<'a> {
         // RFC 7919 bars a server's own prime if the client names others, so ask again with none.
         let (_, refused) = self.split_by_acceptance(version, Method::FiniteField);
         self.key_exchanges(version, refused, &curves)?;
+        // A server may fail on the curve that it likes best, and yet serve a client that lacks it.
+        // Asking about each curve alone is slow, so it is done only where the verdict hangs on it.
+        for &curve in &curves {
+            if self.broke_off.contains(&version) && self.accepted.key_exchanges.is_empty() {
+                let (_, refused) = self.split_by_acceptance(version, Method::Curve);
+                self.key_exchanges(version, refused, &[curve])?;
+            }
+        }
         let (accepted, _) = self.split_by_acceptance(version, Method::Curve);
         if accepted.is_empty() { Ok(()) } else { self.curves(version, &accepted, &curves) }
     }
@@ -218,6 +229,8 @@ impl<'a> Survey<'a> {
             if let Some(curve) = curve.filter(|curve| CURVE_CODE_POINTS.contains(curve)) {
                 self.accepted.groups.entry(curve).or_default().insert(version);
             }
+        } else if matches!(answer, OlderAnswer::BrokeOff(_) | OlderAnswer::FailedAtReply(..)) {
+            self.broke_off.insert(version);
         }
         Ok(answer)
     }

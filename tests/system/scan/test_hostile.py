@@ -4,6 +4,7 @@ import functools
 import itertools
 import select
 import socket
+import struct
 
 import mocks
 import pytest
@@ -106,6 +107,8 @@ def test_outages_and_dead_backends_do_not_hide_a_classical_group(serve, folder, 
 
 
 INTERNAL_ERROR = b"\x15\x03\x03\x00\x02\x02\x50"
+OFFERS_TLS_13 = b"\x00\x2b\x00\x03\x02\x03\x04"
+X25519 = 29
 RSA_TRANSPORT = "-groups p384_frodo976aes -cipher kRSA -no_tls1 -no_tls1_1"
 
 
@@ -149,6 +152,32 @@ def test_one_internal_error_after_a_hello_does_not_hide_tls_12(folder, identity)
     with services.s_server(folder, identity("rsa"), RSA_TRANSPORT) as backend, mock(answer) as port:
         assert scan(at(port))["verdict"] == "classical"
     assert failures
+
+
+def test_failing_on_its_favourite_curve_does_not_hide_tls_12(folder, identity):
+    def answer(connection):
+        hello = connection.recv(65536)
+        if b"ringless" not in hello or OFFERS_TLS_13 in hello:
+            mocks.relay(connection, strict, hello)
+        elif X25519 in groups_in(hello):
+            mocks.says(INTERNAL_ERROR)(connection)
+        else:
+            mocks.relay(connection, older, hello)
+
+    with (
+        services.s_server(folder, identity()) as strict,
+        services.s_server(folder, identity(), "-tls1_2 -groups X25519:P-256") as older,
+        mock(answer) as port,
+    ):
+        record = scan(at(port))
+    assert record["verdict"] == "classical"
+    assert [it["protocol"] for it in record["older_protocols"]] == ["TLS 1.2"]
+
+
+def groups_in(probe):
+    """A probe's groups come straight after its one point format."""
+    extension = probe.partition(b"\x00\x0b\x00\x02\x01\x00\x00\x0a")[2]
+    return struct.unpack_from(f">{int.from_bytes(extension[2:4]) // 2}H", extension, 4)
 
 
 def test_a_group_that_is_chosen_but_cannot_be_used_is_not_clean(folder, identity):
