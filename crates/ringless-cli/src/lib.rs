@@ -18,6 +18,8 @@ mod tunnel;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::ContextKind::{InvalidSubcommand, SuggestedSubcommand};
+use clap::error::ContextValue;
 use clap::{CommandFactory, Parser, Subcommand};
 
 /// Quantum-secure key exchange from lattices, for real TLS.
@@ -95,7 +97,11 @@ pub fn main() -> ExitCode {
     match Cli::try_parse() {
         Ok(cli) => run(cli),
         // clap would repeat a wrong argument whole, control characters included.
-        Err(error) if error.use_stderr() => {
+        Err(mut error) if error.use_stderr() => {
+            // The nearest command by spelling is the hidden `man`.
+            if error.get(InvalidSubcommand).is_some_and(|typed| typed.to_string() == "scan") {
+                error.insert(SuggestedSubcommand, ContextValue::String("handshake --scan".into()));
+            }
             output::eprint(error);
             ExitCode::from(2)
         }

@@ -139,11 +139,13 @@ def test_no_output_destroys_an_input(alice):
 
 
 def test_mistaken_arguments_are_named(alice):
-    assert "private key" in refusal("encrypt", "-r", alice.key, input=b"text")
+    message = refusal("encrypt", "-r", alice.key, input=b"text")
+    assert "private key" in message and "ringless pubkey" in message
     assert "public key" in refusal("decrypt", "-k", alice.pub, input=alice.encrypt(b"text"))
     assert "not an encrypted" in refusal("decrypt", "-k", alice.key, alice.pub)
     assert "cannot read missing" in refusal("encrypt", "-r", alice.pub, "missing")
-    assert "directory" in refusal("encrypt", "-r", alice.pub, ".")
+    message = refusal("encrypt", "-r", alice.pub, ".")
+    assert "is a directory" in message and "tar -c" in message
     assert "only one" in refusal("decrypt", "-k", "-", status=2)
     Path("raw").write_bytes(ringless("pubkey", "--format", "raw", alice.pub))
     assert "ringless pubkey" in refusal("encrypt", "-r", "raw", input=b"text")

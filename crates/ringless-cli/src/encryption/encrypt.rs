@@ -4,9 +4,10 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ringless::keyfile::KeyFileError;
+use ringless::keyfile::{KeyFileError, Kind};
 use ringless_cms::limits::MAX_CONTENT_LEN;
 use ringless_cms::{Error, Recipient};
+use zeroize::Zeroizing;
 
 use super::progress::Progress;
 use super::streams::Streams;
@@ -50,7 +51,8 @@ pub(crate) fn run(Args { recipients, streams }: Args) -> Result<()> {
         return Err(streams.explain("encrypt", Error::TooLong));
     }
 
-    let mut first = Vec::new();
+    // With room to spare, `read_to_end` reads straight into it, and leaves no copy.
+    let mut first = Zeroizing::new(Vec::with_capacity(64));
     (&input.file).take(1).read_to_end(&mut first).with_context(|| streams.cannot_read())?;
     ensure!(
         !first.is_empty() || input.len.is_some(),
@@ -76,6 +78,9 @@ fn read(path: &Path, output: &Output) -> Result<Recipient> {
         .map_err(|error| match error.downcast_ref() {
             Some(Error::Key(ringless::Error::KeyFile(KeyFileError::NotAKeyFile))) => {
                 anyhow!("{error:#}: `ringless pubkey --help` shows how to make a key file of it")
+            }
+            Some(Error::Key(ringless::Error::KeyFile(KeyFileError::OtherKind(Kind::Private)))) => {
+                anyhow!("{error:#}: `ringless pubkey KEY --out PUB` writes it")
             }
             _ => error,
         })

@@ -40,6 +40,12 @@ impl Streams {
         );
         let file = files::open(&self.input)?;
         let found = file.metadata().with_context(|| self.cannot_read())?;
+        ensure!(
+            !found.is_dir(),
+            "{} is a directory, and only a file or a pipe is taken; \
+             to encrypt a directory, pipe `tar -c DIRECTORY` into `ringless encrypt`",
+            files::named(&self.input)
+        );
         let output = Output::create(&self.out, access, self.force)?;
         sources.iter().try_for_each(|source| output.check_spares(source))?;
         // As after `>> FILE`, where the input would grow as fast as it was read.

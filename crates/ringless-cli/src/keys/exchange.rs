@@ -22,7 +22,7 @@ pub(crate) struct EncapsArgs {
     #[arg(value_name = "PUB")]
     public: PathBuf,
     /// Where to write the ciphertext, which goes to the key's owner
-    #[arg(long, value_name = "CT")]
+    #[arg(short, long, value_name = "CT")]
     out: PathBuf,
     #[command(flatten)]
     naming: Naming,

@@ -22,7 +22,7 @@ pub(crate) struct KeygenArgs {
     #[arg(short, long, value_name = "ALG")]
     algorithm: Option<Algorithm>,
     /// Where to write the private key, which only you can then read
-    #[arg(long, value_name = "KEY")]
+    #[arg(short, long, value_name = "KEY")]
     out: PathBuf,
     /// Where to write the public key
     #[arg(long = "pub", value_name = "PUB")]
@@ -93,7 +93,7 @@ pub(crate) struct PubkeyArgs {
     /// A private key, a public key or a certificate
     key: PathBuf,
     /// Where to write its public key
-    #[arg(long, value_name = "PUB", default_value = "-")]
+    #[arg(short, long, value_name = "PUB", default_value = "-")]
     out: PathBuf,
     #[command(flatten)]
     naming: Naming,
@@ -125,7 +125,7 @@ pub(crate) struct ConvertArgs {
     /// The private key
     key: PathBuf,
     /// Where to write it, so that only you can read it
-    #[arg(long, value_name = "KEY")]
+    #[arg(short, long, value_name = "KEY")]
     out: PathBuf,
     #[command(flatten)]
     naming: Naming,

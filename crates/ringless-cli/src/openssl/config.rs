@@ -61,7 +61,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "IP:PORT", requires = "site", value_parser = socket_address)]
     backend: Option<SocketAddr>,
     /// For openssl: write this file, which may be the one that holds your present settings
-    #[arg(long, value_name = "FILE", group = "destination")]
+    #[arg(short, long, value_name = "FILE", group = "destination")]
     out: Option<PathBuf>,
     /// Overwrite the site's configuration, or the file of --out
     #[arg(long, requires = "destination")]

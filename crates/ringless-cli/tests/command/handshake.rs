@@ -77,6 +77,7 @@ fn with_no_address_it_talks_to_itself() {
 fn options_that_make_no_sense_are_wrong_usage() {
     let shell = Shell::new();
     shell.fails("handshake --scan", 2, &["ADDRESS"]);
+    shell.fails("scan 127.0.0.1:1", 2, &["handshake --scan"]);
     shell.fails("handshake 127.0.0.1:1 --only", 2, &["--scan"]);
     shell.fails("handshake 127.0.0.1:1 --cert cert.pem", 2, &["--key"]);
     shell.fails("handshake 127.0.0.1:1 --starttls ftp", 2, &["smtp, imap"]);

@@ -30,6 +30,15 @@ fn an_exchange_in_each_format() {
 }
 
 #[test]
+fn out_can_be_shortened_to_o() {
+    let shell = Shell::new();
+    for line in ["keygen -o first", "convert first -o key", "pubkey key -o pub"] {
+        shell.ok(line);
+    }
+    assert_eq!(shell.ok("encaps pub -o ct"), shell.ok("decaps first ct"));
+}
+
+#[test]
 fn streams_seeds_and_the_public_key_of_a_private_one() {
     let shell = Shell::new();
     shell.write("seed", [9; 88]);
