@@ -1,27 +1,32 @@
 //! The one table of TLS 1.3 groups.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
-use ringless::Curve::{self, P256, P384, P521, X448, X25519};
-use ringless::{Algorithm, Error, Scheme, names};
+use ringless::{Algorithm, Curve, Error, Scheme, names};
 
 /// A TLS 1.3 key exchange group. The default is `p384_frodo976aes`.
 ///
 /// The client's share is a public key of its [`key_algorithm`](Self::key_algorithm), and the
 /// server's a ciphertext. Its secret is a [`JoinedSecret`](ringless::JoinedSecret).
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, derive_more::Debug, derive_more::Display)]
+#[display("{}", self.name())]
+#[debug("{self}")]
 pub struct Group {
     code_point: u16,
     keys: Algorithm,
 }
 
-const fn alone(code_point: u16, keys: Algorithm) -> Group {
+const fn group(code_point: u16, keys: Algorithm) -> Group {
     assert!(keys.group_name().is_some());
     Group { code_point, keys }
 }
 
-const fn hybrid(code_point: u16, lattice: Algorithm, curve: Curve) -> Group {
-    alone(code_point, lattice.with_curve(curve))
+/// Each row gives a set's code point alone, and then with each of its curves.
+macro_rules! groups {
+    ($($set:ident: $alone:literal $(, $curve:ident $hybrid:literal)*;)*) => {[$(
+        group($alone, Algorithm::$set),
+        $(group($hybrid, Algorithm::$set.with_curve(Curve::$curve)),)*
+    )*]};
 }
 
 /// No TLS group has this name.
@@ -40,58 +45,26 @@ pub struct UnknownGroup {
 impl Group {
     /// Every group. All code points are for private use: FrodoKEM's are those of oqs-provider 0.12,
     /// and the others count down from the top of the range.
-    pub const ALL: &'static [Self] = &[
-        alone(0xfe23, Algorithm::FRODOKEM_640_AES),
-        hybrid(0xfe24, Algorithm::FRODOKEM_640_AES, P256),
-        hybrid(0xfe25, Algorithm::FRODOKEM_640_AES, X25519),
-        alone(0xfe26, Algorithm::FRODOKEM_640_SHAKE),
-        hybrid(0xfe27, Algorithm::FRODOKEM_640_SHAKE, P256),
-        hybrid(0xfe28, Algorithm::FRODOKEM_640_SHAKE, X25519),
-        alone(0xfe29, Algorithm::FRODOKEM_976_AES),
-        hybrid(0xfe2a, Algorithm::FRODOKEM_976_AES, P384),
-        hybrid(0xfe2b, Algorithm::FRODOKEM_976_AES, X448),
-        alone(0xfe2c, Algorithm::FRODOKEM_976_SHAKE),
-        hybrid(0xfe2d, Algorithm::FRODOKEM_976_SHAKE, P384),
-        hybrid(0xfe2e, Algorithm::FRODOKEM_976_SHAKE, X448),
-        alone(0xfe2f, Algorithm::FRODOKEM_1344_AES),
-        hybrid(0xfe30, Algorithm::FRODOKEM_1344_AES, P521),
-        alone(0xfe31, Algorithm::FRODOKEM_1344_SHAKE),
-        hybrid(0xfe32, Algorithm::FRODOKEM_1344_SHAKE, P521),
-        alone(0xfe00, Algorithm::EFRODOKEM_640_AES),
-        hybrid(0xfe01, Algorithm::EFRODOKEM_640_AES, P256),
-        hybrid(0xfe02, Algorithm::EFRODOKEM_640_AES, X25519),
-        alone(0xfe03, Algorithm::EFRODOKEM_640_SHAKE),
-        hybrid(0xfe04, Algorithm::EFRODOKEM_640_SHAKE, P256),
-        hybrid(0xfe05, Algorithm::EFRODOKEM_640_SHAKE, X25519),
-        alone(0xfe06, Algorithm::EFRODOKEM_976_AES),
-        hybrid(0xfe07, Algorithm::EFRODOKEM_976_AES, P384),
-        hybrid(0xfe08, Algorithm::EFRODOKEM_976_AES, X448),
-        alone(0xfe09, Algorithm::EFRODOKEM_976_SHAKE),
-        hybrid(0xfe0a, Algorithm::EFRODOKEM_976_SHAKE, P384),
-        hybrid(0xfe0b, Algorithm::EFRODOKEM_976_SHAKE, X448),
-        alone(0xfe0c, Algorithm::EFRODOKEM_1344_AES),
-        hybrid(0xfe0d, Algorithm::EFRODOKEM_1344_AES, P521),
-        alone(0xfe0e, Algorithm::EFRODOKEM_1344_SHAKE),
-        hybrid(0xfe0f, Algorithm::EFRODOKEM_1344_SHAKE, P521),
-        alone(0xfeff, Algorithm::FRODO_CLASSICAL),
-        hybrid(0xfefe, Algorithm::FRODO_CLASSICAL, P256),
-        hybrid(0xfefd, Algorithm::FRODO_CLASSICAL, X25519),
-        alone(0xfefc, Algorithm::FRODO_RECOMMENDED),
-        hybrid(0xfefb, Algorithm::FRODO_RECOMMENDED, P256),
-        hybrid(0xfefa, Algorithm::FRODO_RECOMMENDED, X25519),
-        alone(0xfef9, Algorithm::FRODO_PARANOID),
-        hybrid(0xfef8, Algorithm::FRODO_PARANOID, P256),
-        hybrid(0xfef7, Algorithm::FRODO_PARANOID, X25519),
-        alone(0xfef6, Algorithm::NEWHOPE),
-        hybrid(0xfef5, Algorithm::NEWHOPE, P256),
-        hybrid(0xfef4, Algorithm::NEWHOPE, X25519),
-        alone(0xfef3, Algorithm::NEWHOPE_2015),
-        hybrid(0xfef2, Algorithm::NEWHOPE_2015, P256),
-        hybrid(0xfef1, Algorithm::NEWHOPE_2015, X25519),
-        alone(0xfef0, Algorithm::BCNS),
-        hybrid(0xfeef, Algorithm::BCNS, P256),
-        hybrid(0xfeee, Algorithm::BCNS, X25519),
-    ];
+    pub const ALL: &'static [Self] = &groups! {
+        FRODOKEM_640_AES:     0xfe23, P256 0xfe24, X25519 0xfe25;
+        FRODOKEM_640_SHAKE:   0xfe26, P256 0xfe27, X25519 0xfe28;
+        FRODOKEM_976_AES:     0xfe29, P384 0xfe2a, X448 0xfe2b;
+        FRODOKEM_976_SHAKE:   0xfe2c, P384 0xfe2d, X448 0xfe2e;
+        FRODOKEM_1344_AES:    0xfe2f, P521 0xfe30;
+        FRODOKEM_1344_SHAKE:  0xfe31, P521 0xfe32;
+        EFRODOKEM_640_AES:    0xfe00, P256 0xfe01, X25519 0xfe02;
+        EFRODOKEM_640_SHAKE:  0xfe03, P256 0xfe04, X25519 0xfe05;
+        EFRODOKEM_976_AES:    0xfe06, P384 0xfe07, X448 0xfe08;
+        EFRODOKEM_976_SHAKE:  0xfe09, P384 0xfe0a, X448 0xfe0b;
+        EFRODOKEM_1344_AES:   0xfe0c, P521 0xfe0d;
+        EFRODOKEM_1344_SHAKE: 0xfe0e, P521 0xfe0f;
+        FRODO_CLASSICAL:      0xfeff, P256 0xfefe, X25519 0xfefd;
+        FRODO_RECOMMENDED:    0xfefc, P256 0xfefb, X25519 0xfefa;
+        FRODO_PARANOID:       0xfef9, P256 0xfef8, X25519 0xfef7;
+        NEWHOPE:              0xfef6, P256 0xfef5, X25519 0xfef4;
+        NEWHOPE_2015:         0xfef3, P256 0xfef2, X25519 0xfef1;
+        BCNS:                 0xfef0, P256 0xfeef, X25519 0xfeee;
+    };
 
     /// The groups to allow when the user names none, best first: the default, then every other
     /// hybrid of FrodoKEM, then of eFrodoKEM. Within each, ISO's 976 and 1344 come before 640.
@@ -193,17 +166,5 @@ impl FromStr for Group {
 
     fn from_str(name: &str) -> Result<Self, UnknownGroup> {
         Self::from_name(name)
-    }
-}
-
-impl fmt::Display for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl fmt::Debug for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

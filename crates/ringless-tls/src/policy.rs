@@ -1,6 +1,6 @@
 //! Which key exchanges a TLS connection may use. Every command, and Python, takes this one policy.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use ringless::{Scheme, names};
 
@@ -80,7 +80,8 @@ impl Default for Policy {
 }
 
 /// A group that a [`Policy`] can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}", self.name())]
 pub enum PostQuantumGroup {
     /// One that ringless implements.
     Ours(Group),
@@ -103,12 +104,6 @@ impl PostQuantumGroup {
             Self::Ours(group) => group.code_point(),
             Self::X25519MlKem768 => 0x11ec,
         }
-    }
-}
-
-impl fmt::Display for PostQuantumGroup {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

@@ -41,6 +41,16 @@ fn names_keep_their_order_and_count_once() {
 }
 
 #[test]
+fn names_can_be_lined_up_in_columns() {
+    let group = ringless_tls::Group::default();
+    let (keys, curve) = (group.key_algorithm(), ringless::Curve::P384);
+    assert_eq!(
+        format!("{group:17}|{:17}|{keys:23}|{curve:6}|", PostQuantumGroup::Ours(group)),
+        "p384_frodo976aes |p384_frodo976aes |FrodoKEM-976-AES+P-384 |P-384 |"
+    );
+}
+
+#[test]
 fn classical_brings_ml_kem_after_the_named_groups() {
     let mixed = policy(&["frodo640aes"]).allow_classical();
     assert_eq!(names(&mixed), ["frodo640aes", "X25519MLKEM768"]);

@@ -1,7 +1,6 @@
 //! Why a call was refused.
 
 use alloc::{format, string::String, vec::Vec};
-use core::fmt;
 
 use crate::algorithm::Curve;
 
@@ -120,26 +119,18 @@ fn fitting(fits: Option<(&str, Item)>) -> String {
 }
 
 /// Something whose length an algorithm fixes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Item {
     /// A public key: the papers' first message.
+    #[display("public key")]
     PublicKey,
     /// A ciphertext: the papers' second message.
     Ciphertext,
     /// A private key in full.
+    #[display("private key")]
     PrivateKey,
     /// The randomness from which a key pair is made.
     Seed,
-}
-
-impl fmt::Display for Item {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::PublicKey => "public key",
-            Self::Ciphertext => "ciphertext",
-            Self::PrivateKey => "private key",
-            Self::Seed => "seed",
-        })
-    }
 }

@@ -1,9 +1,8 @@
 //! The curves that a hybrid can have. Their arithmetic is in `hybrid`.
 
-use core::fmt;
-
 /// The classical half of a hybrid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}", self.name())]
 pub enum Curve {
     /// RFC 7748.
     X25519,
@@ -39,11 +38,5 @@ impl Curve {
     /// Whether its private keys are big-endian scalars, not the strings of RFC 7748.
     pub const fn is_nist(self) -> bool {
         matches!(self, Self::P256 | Self::P384 | Self::P521)
-    }
-}
-
-impl fmt::Display for Curve {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

@@ -1,7 +1,5 @@
 //! What an algorithm is: its name, sizes and strength.
 
-use core::fmt;
-
 use super::curve::Curve;
 use crate::error::{Error, Item};
 use crate::primitives::coins::Coins;
@@ -24,7 +22,9 @@ use crate::{FrodoKemParameters, FrodoParameters, NewHopeRevision};
 /// SHA3-256(curve's secret ‖ lattice's secret ‖ public key ‖ ciphertext ‖ name). Using one needs
 /// the feature `hybrid`, so the [`Default`] is FrodoKEM-976-AES alone; prefer
 /// [`RECOMMENDED`](Self::RECOMMENDED).
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug, derive_more::Display)]
+#[display("{}", self.name())]
+#[debug("{self}")]
 pub struct Algorithm {
     pub(crate) row: &'static Row,
     pub(crate) scheme: Scheme,
@@ -63,6 +63,24 @@ pub enum Scheme {
     NewHope(NewHopeRevision),
     /// BCNS.
     Bcns,
+}
+
+struct Lengths {
+    public_key: usize,
+    ciphertext: usize,
+    secret: usize,
+}
+
+impl Scheme {
+    const fn lengths(&self) -> Lengths {
+        let (public_key, ciphertext, secret) = match self {
+            Self::FrodoKem(set) => (set.public_key_len(), set.ciphertext_len(), set.key_len()),
+            Self::Frodo(set) => (set.first_message_len(), set.reply_len(), set.key_len()),
+            Self::NewHope(it) => (it.first_message_len(), newhope::REPLY_LEN, newhope::KEY_LEN),
+            Self::Bcns => (bcns::FIRST_MESSAGE_LEN, bcns::REPLY_LEN, bcns::KEY_LEN),
+        };
+        Lengths { public_key, ciphertext, secret }
+    }
 }
 
 /// What the core-SVP analysis gives today, which is not always what the paper claimed.
@@ -145,24 +163,12 @@ impl Algorithm {
 
     /// The bytes in a public key.
     pub const fn public_key_len(&self) -> usize {
-        let lattice = match &self.scheme {
-            Scheme::FrodoKem(set) => set.public_key_len(),
-            Scheme::Frodo(set) => set.first_message_len(),
-            Scheme::NewHope(revision) => revision.first_message_len(),
-            Scheme::Bcns => bcns::FIRST_MESSAGE_LEN,
-        };
-        self.curve_len(Item::PublicKey) + lattice
+        self.curve_len(Item::PublicKey) + self.scheme.lengths().public_key
     }
 
     /// The bytes in a ciphertext.
     pub const fn ciphertext_len(&self) -> usize {
-        let lattice = match &self.scheme {
-            Scheme::FrodoKem(set) => set.ciphertext_len(),
-            Scheme::Frodo(set) => set.reply_len(),
-            Scheme::NewHope(_) => newhope::encoding::REPLY_LEN,
-            Scheme::Bcns => bcns::REPLY_LEN,
-        };
-        self.curve_len(Item::Ciphertext) + lattice
+        self.curve_len(Item::Ciphertext) + self.scheme.lengths().ciphertext
     }
 
     /// The bytes in a shared secret.
@@ -172,15 +178,8 @@ impl Algorithm {
 
     /// The bytes in a [`JoinedSecret`](crate::JoinedSecret).
     pub const fn joined_secret_len(&self) -> usize {
-        let lattice = match &self.scheme {
-            Scheme::FrodoKem(FrodoKemParameters { lattice: set, .. }) | Scheme::Frodo(set) => {
-                set.key_len()
-            }
-            Scheme::NewHope(_) => newhope::KEY_LEN,
-            Scheme::Bcns => bcns::KEY_LEN,
-        };
         // A curve's shared secret is as long as its private key.
-        self.curve_len(Item::PrivateKey) + lattice
+        self.curve_len(Item::PrivateKey) + self.scheme.lengths().secret
     }
 
     /// The bytes in a private key, unless secrets are one-time.
@@ -250,15 +249,3 @@ impl PartialEq for Algorithm {
 }
 
 impl Eq for Algorithm {}
-
-impl fmt::Display for Algorithm {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl fmt::Debug for Algorithm {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}

@@ -1,7 +1,5 @@
 //! Chooses a back end at run time.
 
-use core::fmt;
-
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon::Neon;
 use super::portable::Portable;
@@ -13,7 +11,8 @@ use crate::Error;
 ///
 /// The fastest one that the CPU has is used, unless the environment variable `RINGLESS_BACKEND`
 /// names another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Debug)]
+#[debug("{}", self.name())]
 pub struct Backend(pub(crate) Cpu);
 
 impl Backend {
@@ -55,12 +54,6 @@ impl Backend {
             name: crate::names::excerpt(name),
             available: Self::available().map(Self::name).collect(),
         })
-    }
-}
-
-impl fmt::Debug for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A public parameter that serves many exchanges.
 
-use core::{fmt, num::NonZeroU64, time::Duration};
+use core::{num::NonZeroU64, time::Duration};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -26,6 +26,8 @@ use crate::{Algorithm, Backend, Error};
 /// assert_eq!(alice.decapsulate(&reply)?, secret);
 /// # Ok::<(), ringless::Error>(())
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("CachedParameter({algorithm})")]
 pub struct CachedParameter {
     algorithm: Algorithm,
     max_uses: NonZeroU64,
@@ -93,10 +95,4 @@ fn with_coins<T>(
     Backend::selected()?.operate(|backend| {
         operation(backend, &mut Coins::new(backend, &draw(&mut getrandom::SysRng, Coins::KEY_LEN)?))
     })
-}
-
-impl fmt::Debug for CachedParameter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "CachedParameter({})", self.algorithm)
-    }
 }

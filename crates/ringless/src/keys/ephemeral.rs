@@ -1,7 +1,6 @@
 //! Secrets that open one message.
 
 use alloc::boxed::Box;
-use core::fmt;
 
 use rand_core::TryCryptoRng;
 
@@ -41,6 +40,8 @@ use crate::{Backend, FrodoParameters, NewHopeRevision, SharedSecret};
 /// ```
 ///
 /// Frodo and BCNS give their key bits unhashed, as published: pass them through a KDF, as TLS does.
+#[derive(derive_more::Debug)]
+#[debug("EphemeralSecret({}, redacted)", public.algorithm)]
 pub struct EphemeralSecret {
     lattice: Lattice,
     curve: Option<Box<CurveKey>>,
@@ -191,11 +192,5 @@ impl Parameter {
             }
             Scheme::Bcns => Self::Bcns(Bcns(backend).parameter()),
         })
-    }
-}
-
-impl fmt::Debug for EphemeralSecret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "EphemeralSecret({}, redacted)", self.public.algorithm)
     }
 }

@@ -1,7 +1,7 @@
 //! Secrets for languages that cannot consume a value.
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, process, vec::Vec};
+use std::{process, vec::Vec};
 
 use super::{ephemeral::EphemeralSecret, private::PrivateKey, public::PublicKey};
 use crate::{Algorithm, Error, Item, JoinedSecret, SharedSecret};
@@ -11,7 +11,8 @@ use crate::{Algorithm, Error, Item, JoinedSecret, SharedSecret};
 /// A one-time secret binds to the first ciphertext that it opens: the same bytes give the same
 /// answer again, and any others an error. One that is refused, for its length or its point, does not
 /// count. A forked child cannot use it, since each child could otherwise open a ciphertext.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("KeyHandle({}, redacted)", self.public_key().algorithm)]
 pub struct KeyHandle(Arc<Held>);
 
 #[allow(clippy::large_enum_variant)] // It is always on the heap.
@@ -112,11 +113,5 @@ impl From<EphemeralSecret> for KeyHandle {
         let public = secret.public_key().clone();
         let state = Mutex::new(OneTime { secret: Some(secret), opened: None });
         Self(Arc::new(Held::OneTime(public, process::id(), state)))
-    }
-}
-
-impl fmt::Debug for KeyHandle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "KeyHandle({}, redacted)", self.public_key().algorithm)
     }
 }

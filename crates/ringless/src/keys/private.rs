@@ -1,7 +1,6 @@
 //! FrodoKEM's private keys, which can be reused and stored.
 
 use alloc::sync::Arc;
-use core::fmt;
 
 use rand_core::TryCryptoRng;
 
@@ -19,7 +18,8 @@ use crate::{Backend, SecretBytes, SharedSecret};
 /// Fewer than 256 ciphertexts may ever be made for an eFrodoKEM key, by all senders together. The
 /// other algorithms have only an [`EphemeralSecret`](crate::EphemeralSecret), and every constructor
 /// here refuses them.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("PrivateKey({}, redacted)", self.algorithm())]
 pub struct PrivateKey {
     secret: Arc<Secret>,
     curve: Option<Arc<CurveKey>>,
@@ -70,9 +70,7 @@ impl PrivateKey {
         let (scalar, seed) = algorithm.split(Item::Seed, seed)?;
         let curve =
             algorithm.curve().map(|curve| CurveKey::from_seed(curve, scalar)).transpose()?;
-        let key =
-            Backend::selected()?.operate(|backend| Self::expand(backend, algorithm, seed, false));
-        Ok(key?.with_curve(curve))
+        Self::from_halves(curve, |backend| Self::expand(backend, algorithm, seed, false))
     }
 
     /// Reads a raw key and checks it, at about the cost of making one.
@@ -85,8 +83,7 @@ impl PrivateKey {
     pub fn from_bytes(algorithm: Algorithm, bytes: &[u8]) -> Result<Self, Error> {
         let (scalar, bytes) = algorithm.split(Item::PrivateKey, bytes)?;
         let curve = algorithm.curve().map(|curve| CurveKey::new(curve, scalar)).transpose()?;
-        let key = Backend::selected()?.operate(|backend| Self::import(backend, algorithm, bytes));
-        Ok(key?.with_curve(curve))
+        Self::from_halves(curve, |backend| Self::import(backend, algorithm, bytes))
     }
 
     /// The raw key: a hybrid's scalar, then FrodoKEM's key as the standard lays it out.
@@ -146,13 +143,17 @@ impl PrivateKey {
     ) -> Result<Self, Error> {
         let len = algorithm.kem()?.seed_len();
         let curve = algorithm.curve().map(|curve| CurveKey::draw(curve, rng)).transpose()?;
-        let key = Backend::selected()?
-            .operate(|backend| Self::expand(backend, algorithm, &draw(rng, len)?, prepare));
-        Ok(key?.with_curve(curve))
+        Self::from_halves(curve, |backend| {
+            Self::expand(backend, algorithm, &draw(rng, len)?, prepare)
+        })
     }
 
-    fn with_curve(self, curve: Option<CurveKey>) -> Self {
-        Self { public: self.public.with_curve(curve.as_ref()), curve: curve.map(Arc::new), ..self }
+    fn from_halves(
+        curve: Option<CurveKey>,
+        lattice: impl FnOnce(Backend) -> Result<Self, Error>,
+    ) -> Result<Self, Error> {
+        let Self { secret, public, .. } = Backend::selected()?.operate(lattice)?;
+        Ok(Self { secret, public: public.with_curve(curve.as_ref()), curve: curve.map(Arc::new) })
     }
 
     /// The lattice half of a key, from its seed.
@@ -193,11 +194,5 @@ impl PrivateKey {
 
     fn kem(&self, backend: Backend) -> FrodoKem<'_> {
         FrodoKem(backend, self.public.algorithm.kem().expect("every constructor checks it"))
-    }
-}
-
-impl fmt::Debug for PrivateKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "PrivateKey({}, redacted)", self.algorithm())
     }
 }

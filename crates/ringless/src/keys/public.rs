@@ -1,7 +1,6 @@
 //! Public keys, and encapsulation to them.
 
 use alloc::{sync::Arc, vec::Vec};
-use core::fmt;
 
 use rand_core::TryCryptoRng;
 
@@ -18,7 +17,8 @@ use crate::secret::draw;
 use crate::{Backend, SecretBytes, SharedSecret};
 
 /// A public key of any algorithm: what the papers call Alice's message.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("PublicKey({algorithm})")]
 pub struct PublicKey {
     pub(super) algorithm: Algorithm,
     /// A hybrid's point, then the lattice's key. Clones share it.
@@ -190,9 +190,3 @@ impl PartialEq for PublicKey {
 }
 
 impl Eq for PublicKey {}
-
-impl fmt::Debug for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "PublicKey({})", self.algorithm)
-    }
-}

@@ -1,7 +1,6 @@
 //! Memory that is wiped when dropped. It is on the heap, so that a move leaves no copy behind.
 
 use alloc::{boxed::Box, vec};
-use core::fmt;
 use core::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
@@ -13,6 +12,8 @@ use crate::arch::clear_registers;
 pub type SharedSecret = SecretBytes;
 
 /// Bytes that are wiped when dropped, compared in constant time, and never printed.
+#[derive(derive_more::Debug)]
+#[debug("SecretBytes({} bytes, redacted)", _0.len())]
 pub struct SecretBytes(Wiped<u8>);
 
 impl SecretBytes {
@@ -60,12 +61,6 @@ impl PartialEq for SecretBytes {
 }
 
 impl Eq for SecretBytes {}
-
-impl fmt::Debug for SecretBytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SecretBytes({} bytes, redacted)", self.0.len())
-    }
-}
 
 /// A zeroed array that starts on a cache line, so that it can be viewed as vectors.
 pub(crate) struct Wiped<T: Pod> {

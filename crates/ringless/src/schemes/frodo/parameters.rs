@@ -139,7 +139,7 @@ impl FrodoKemParameters {
     }
 
     /// The length of s, u, k, pkh and the shared secret.
-    pub(super) const fn key_len(&self) -> usize {
+    pub(crate) const fn key_len(&self) -> usize {
         self.lattice.key_len()
     }
 

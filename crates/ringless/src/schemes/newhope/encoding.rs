@@ -8,7 +8,6 @@ use super::{NewHope, NewHopeRevision, Poly, Seed};
 use crate::arch::dispatch;
 use crate::primitives::ntt::N;
 
-pub(crate) const REPLY_LEN: usize = 2 * N;
 const PACKED_LEN: usize = 14 * N / 8;
 const ENTRY_MASK: u16 = 0x3fff;
 /// In 64 bits: the first entry of each half, and the first two entries once joined.

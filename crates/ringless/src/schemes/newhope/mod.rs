@@ -1,7 +1,7 @@
 //! "Post-quantum key exchange – a new hope" (Alkim, Ducas, Pöppelmann, Schwabe; USENIX Security
 //! 2016), in its final form and that of 2015.
 
-pub(crate) mod encoding;
+mod encoding;
 mod field;
 pub(crate) mod reconcile;
 
@@ -15,6 +15,7 @@ use crate::secret::{SharedSecret, Wiped};
 pub(crate) use field::{Q, RING, canonical, quotient};
 
 pub(crate) const KEY_LEN: usize = 32;
+pub(crate) const REPLY_LEN: usize = 2 * N;
 
 pub(crate) type Poly = Wiped<i16>;
 type Seed = [u8; 32];
