@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import charts, distance, files, https, scan, tables, tunnel
+from . import charts, distance, files, https, processes, scan, tables, tunnel
 from .summaries import SUMMARIES
 from .tables import Row
 from .tool import ask
@@ -41,7 +41,7 @@ def machine() -> list[Row]:
 def sections(quick: bool) -> dict[str, Callable[[], list[Row]]]:
     milliseconds, rounds = (400, 2) if quick else (1200, 5)
     # Where AVX2 is the best that the CPU has, forcing it is the plain run again.
-    forced = ["portable", "avx2"] if ask("backend") == "avx512" else ["portable"]
+    forced = ["portable", "avx2"] if ask("backend").startswith("avx512") else ["portable"]
     return {
         **{name: partial(ask, "measure", name, milliseconds) for name in [*IN_RUST, "analysis"]},
         # On one core, which Python's process then shares: two cores can differ by half.
@@ -50,6 +50,7 @@ def sections(quick: bool) -> dict[str, Callable[[], list[Row]]]:
             backend: partial(ask, "measure", "peers", milliseconds, backend=backend)
             for backend in forced
         },
+        "processes": partial(processes.table, 10 if quick else 100),
         "nginx": partial(https.nginx_cost, rounds),
         "https": partial(https.table, rounds),
         "latency": partial(https.latency, rounds),

@@ -17,7 +17,7 @@ def headline(results: Results) -> list[Row]:
         | {key: row[key] for key in ratios}
         for row in results["peers"]
     ]
-    if results["machine"][0]["Back end"] == "avx512":
+    if results["machine"][0]["Back end"].startswith("avx512"):
         for row, forced in zip(rows, results["avx2"], strict=True):
             row["on_avx2"] = [forced[key] for key in ratios]
     return rows

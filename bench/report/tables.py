@@ -63,6 +63,7 @@ COLUMNS: dict[str, tuple[str, Format]] = {
     "reconciliation_us": ("Reconciliation", RATIO),
     "limit_steps_us": ("Limit, µs", WHOLE),
     "over_limit": ("Ours over it", RATIO),
+    "slowest_over_median": ("Slowest process over the median: as it stands / keeping A", RATIO),
     "exchange_us": ("Exchange, µs", WHOLE),
     "over_parts": ("Over its parts", RATIO),
     "rustls": ("rustls", RATIO),

@@ -43,7 +43,7 @@ impl WolfSsl {
     /// It may use AVX-512 only if we do.
     pub fn new(algorithm: Algorithm) -> Result<Self> {
         static STATUS: OnceLock<c_int> = OnceLock::new();
-        let without_avx512 = Backend::selected()?.name() != "avx512";
+        let without_avx512 = !Backend::selected()?.name().starts_with("avx512");
         ensure!(
             *STATUS.get_or_init(|| peer_start(without_avx512.into())) == 0,
             "wolfSSL did not start"

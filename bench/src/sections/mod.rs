@@ -21,6 +21,8 @@ pub enum Section {
     Parts,
     /// FrodoKEM against what Keccak, AES and the multiplier allow
     Limits,
+    /// FrodoKEM in this process, to compare with other processes
+    Process,
     /// Every group through Rust, rustls, EVP, C and Python
     Interfaces,
     /// Seeds, import, prepared keys and cached parameters
@@ -41,6 +43,7 @@ impl Section {
             Self::Schemes => schemes::all(each),
             Self::Parts => parts::papers(each),
             Self::Limits => parts::limits(each),
+            Self::Process => parts::this_process(each),
             Self::Interfaces => interfaces::all(each),
             Self::Keys => usage::keys(each),
             Self::Threads => interfaces::threads(each),

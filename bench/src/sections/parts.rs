@@ -8,7 +8,7 @@ use ringless::{Algorithm, Expansion, Scheme};
 use serde_json::{Map, Value, json};
 
 use super::sets::frodokem_sets;
-use crate::interfaces::Ringless;
+use crate::interfaces::{KeepingMatrix, Ringless};
 use crate::race::{Runner, Warm, race, race_calls, timed};
 
 /// NewHope's Table 2 and BCNS's Table 1: one use of each part.
@@ -37,7 +37,8 @@ pub fn papers(each: Duration) -> Result<Vec<Value>> {
 
 /// Each step's time over the least that its permutations, AES rounds and multiplications could take
 /// at their peak rates, with nothing else done. The limit has all our techniques: eight AES rounds a
-/// block, overlapped with the multiplications; merged noise; sliced Keccak; and paired chains.
+/// block, overlapped with the multiplications; merged noise; sliced Keccak; paired chains; and
+/// chains inside the product.
 pub fn limits(each: Duration) -> Result<Vec<Value>> {
     let row = |algorithm| {
         let times = race(&[&Warm(&Ringless(algorithm)), &Limit(algorithm)], each)?;
@@ -49,6 +50,26 @@ pub fn limits(each: Duration) -> Result<Vec<Value>> {
     frodokem_sets().map(row).collect()
 }
 
+/// Each set's exchange in this process, as it stands and keeping A. The unit is a loop that uses no
+/// memory, which cancels the drift of the machine's clock and leaves the luck of the process's addresses.
+pub fn this_process(each: Duration) -> Result<Vec<Value>> {
+    struct InRegisters;
+    impl Runner for InRegisters {
+        fn exchange(&self) -> Result<[f64; 3]> {
+            let ([_, _, mut permutations, ..], _) = parts::rates()?;
+            Ok([timed(&mut permutations.run).1, 0.0, 0.0])
+        }
+    }
+    let row = |algorithm| {
+        let cost = |runner: &dyn Runner| {
+            race(&[runner, &InRegisters], each).map(|times| times[0].exchange / times[1].exchange)
+        };
+        let costs = [cost(&Ringless(algorithm))?, cost(&KeepingMatrix(algorithm))?];
+        Ok(json!({ "algorithm": algorithm.name(), "costs": costs }))
+    };
+    frodokem_sets().map(row).collect()
+}
+
 /// Measures the rates anew for each sample, as they move with the machine's load.
 struct Limit(Algorithm);
 
@@ -56,7 +77,9 @@ impl Runner for Limit {
     fn exchange(&self) -> Result<[f64; 3]> {
         let Scheme::FrodoKem(set) = self.0.scheme() else { bail!("not FrodoKEM") };
         let each = |mut part: Part| timed(&mut part.run).1 / part.units as f64;
-        let [alone, paired, row_block, entry, aes_entry] = parts::rates()?.map(each);
+        let (rates, with_chain) = parts::rates()?;
+        let [alone, paired, row_block, entry, aes_entry] = rates.map(each);
+        let hidden = with_chain.map(|(part, entries)| (each(part) - aes_entry) * entries as f64);
 
         let n = set.lattice.n as f64;
         let rate = if set.lattice.n == 640 { 168.0 } else { 136.0 };
@@ -68,6 +91,10 @@ impl Runner for Limit {
         };
         // One noise chain runs beside a hash. Encapsulation must first hash the public key alone.
         let step = product + (2.0 * noise - message) * alone + message * paired.min(2.0 * alone);
-        Ok([step, step + message * alone, step])
+        let (generation, decapsulation) = hidden.map_or((step, step), |hidden| {
+            let with_errors = product + noise * hidden;
+            (with_errors + noise * alone + message * hidden, with_errors + noise * paired)
+        });
+        Ok([generation, step + message * alone, decapsulation])
     }
 }

@@ -67,7 +67,7 @@ typedef enum {
     RINGLESS_ERROR_INVALID_ARGUMENT = 12,
     // The system's random number generator failed.
     RINGLESS_ERROR_RANDOMNESS = 13,
-    // The environment variable RINGLESS_BACKEND names no back end of this CPU.
+    // RINGLESS_BACKEND names no back end of this CPU, or the CPU gives wrong answers.
     RINGLESS_ERROR_BACKEND = 14,
     // The library has a bug.
     RINGLESS_ERROR_INTERNAL = 15,

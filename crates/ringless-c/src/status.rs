@@ -40,7 +40,7 @@ pub enum Status {
     RinglessErrorInvalidArgument = 12,
     /// The system's random number generator failed.
     RinglessErrorRandomness = 13,
-    /// The environment variable RINGLESS_BACKEND names no back end of this CPU.
+    /// RINGLESS_BACKEND names no back end of this CPU, or the CPU gives wrong answers.
     RinglessErrorBackend = 14,
     /// The library has a bug.
     RinglessErrorInternal = 15,
@@ -126,7 +126,9 @@ impl From<Error> for Failure {
             Error::AlreadyUsed(_) | Error::Forked(_) => Status::RinglessErrorAlreadyUsed,
             Error::NotCacheable(_) => Status::RinglessErrorUnsupported,
             Error::Randomness(_) => Status::RinglessErrorRandomness,
-            Error::UnavailableBackend { .. } => Status::RinglessErrorBackend,
+            Error::UnavailableBackend { .. } | Error::FaultyBackend(_) => {
+                Status::RinglessErrorBackend
+            }
             _ => Status::RinglessErrorInternal,
         };
         status.because(error)

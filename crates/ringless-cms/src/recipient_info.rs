@@ -160,7 +160,9 @@ impl KemRecipient {
             return Ok(None);
         }
         let secret = key.decapsulate(&self.ciphertext).map_err(|error| match error {
-            ringless::Error::UnavailableBackend { .. } => Error::Key(error),
+            ringless::Error::UnavailableBackend { .. } | ringless::Error::FaultyBackend(_) => {
+                Error::Key(error)
+            }
             _ => Error::Damaged("a recipient's ciphertext is not valid for its algorithm"),
         })?;
         self.wrap.unwrap(secret.as_bytes(), &self.wrapped_key)

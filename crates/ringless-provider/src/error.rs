@@ -65,7 +65,7 @@ impl From<ringless::Error> for Error {
             Core::AlreadyUsed(_) | Core::Forked(_) | Core::OneTimeOnly(_) => Reason::OneTime,
             Core::KeyFile(_) => Reason::KeyFile,
             Core::Randomness(_) => Reason::Randomness,
-            Core::UnavailableBackend { .. } => Reason::Configuration,
+            Core::UnavailableBackend { .. } | Core::FaultyBackend(_) => Reason::Configuration,
             _ => Reason::Key,
         };
         reason.because(error)

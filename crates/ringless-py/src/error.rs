@@ -60,7 +60,7 @@ pub(crate) fn raise(refusal: Refusal) -> PyErr {
         Refusal::AlreadyUsed(_) | Refusal::Forked(_) => AlreadyUsedError::new_err,
         Refusal::OneTimeOnly(_) | Refusal::NotCacheable(_) => UnsupportedError::new_err,
         Refusal::Randomness(_) => PyOSError::new_err,
-        Refusal::UnavailableBackend { .. } => PyRuntimeError::new_err,
+        Refusal::UnavailableBackend { .. } | Refusal::FaultyBackend(_) => PyRuntimeError::new_err,
         _ => Error::new_err,
     };
     exception(refusal.to_string())

@@ -102,6 +102,12 @@ pub enum Error {
         /// The names that it could have.
         available: Vec<&'static str>,
     },
+    /// The back end that was forced, or the last one left, failed its known-answer test.
+    #[error(
+        "the {0} back end computes AES or Keccak wrongly on this CPU, as under some emulators; \
+         unset RINGLESS_BACKEND if it is set, or use another machine or a newer emulator"
+    )]
+    FaultyBackend(&'static str),
     /// A key file cannot be used.
     #[cfg(feature = "keyfile")]
     #[error(transparent)]

@@ -46,6 +46,8 @@ pub mod parts;
 mod primitives;
 mod schemes;
 mod secret;
+mod selection;
+mod self_test;
 #[cfg(test)]
 mod tests;
 

@@ -6,10 +6,11 @@ use core::hint::black_box;
 use bytemuck::Zeroable;
 
 use crate::arch::{AesRounds, Simd, dispatch, unroll};
+use crate::primitives::chain::Background;
 use crate::primitives::coins::Coins;
 use crate::primitives::keccak::{self, Sliced};
 use crate::primitives::ntt::N;
-use crate::primitives::sponge::SHAKE256;
+use crate::primitives::sponge::{Reservoir, SHAKE256};
 use crate::schemes::bcns::{self, Bcns, gaussian};
 use crate::schemes::frodo::exchange::{Draws, Frodo};
 use crate::schemes::frodo::matrix::{BAND, Matrix};
@@ -89,37 +90,53 @@ pub fn of(algorithm: Algorithm) -> Result<Vec<Part>, Error> {
     })
 }
 
+/// A product's loop with a chain in it, and how many entries it does for each permutation.
+pub type WithChain = (Part, usize);
+
 /// Peak rates, each of a loop that does nothing else: a Keccak permutation alone; a pair; one state's
 /// permutation among as many as the back end runs at once; the multiplications for one entry of A;
-/// and those together with its share of eight AES rounds.
+/// those together with its share of eight AES rounds; and, where the back end can, the same with a
+/// chain inside the loop.
 ///
 /// # Errors
 ///
 /// As for [`Backend::selected`].
-pub fn rates() -> Result<[Part; 5], Error> {
+pub fn rates() -> Result<([Part; 5], Option<WithChain>), Error> {
     fn widths<S: Simd>(cpu: S) -> (usize, usize) {
         (if cpu.bit_slices().is_some() { 8 * S::STATES } else { S::STATES }, S::WORDS)
     }
     let backend = Backend::selected()?;
     let (states, words) = dispatch!(backend, |cpu| widths(cpu));
     let sponges = move |known: usize| {
-        let (mut out, message) = (vec![0; BLOCKS * SHAKE256.rate], vec![0; known * SHAKE256.rate]);
+        let (len, message) = (BLOCKS * SHAKE256.rate, vec![0; known * SHAKE256.rate]);
         move || {
             let mut hash = SHAKE256.start(backend);
-            SHAKE256.stream(backend, &[]).read_beside(&mut out, &mut hash, &message);
+            black_box(Reservoir::new(backend, SHAKE256, &[], len).read(len, &mut hash, &message));
             hash.finish(&message, &[])
         }
     };
     let entries = LOOPS * VECTORS * words;
-    Ok([
+    let with_chain = part("entry from AES, with a chain", entries, move || {
+        let mut output = Reservoir::new(backend, SHAKE256, &[], LOOPS * SHAKE256.rate / 24);
+        let chain = output.squeezing(LOOPS * SHAKE256.rate / 24).expect("nothing is squeezed yet");
+        dispatch!(backend, |cpu| if let Some(planes) = cpu.planes() {
+            let mut running = chain.resume(planes);
+            products_with_aes(cpu, &mut running);
+            running.suspend();
+        })
+    });
+    let plain = [
         part("permutation", BLOCKS, sponges(0)),
         part("pair of permutations", BLOCKS, sponges(BLOCKS)),
         part("permutation among many", BLOCKS * states, move || {
             dispatch!(backend, |cpu| permutations(cpu))
         }),
         part("entry", entries, move || dispatch!(backend, |cpu| products(cpu))),
-        part("entry from AES", entries, move || dispatch!(backend, |cpu| products_with_aes(cpu))),
-    ])
+        part("entry from AES", entries, move || {
+            dispatch!(backend, |cpu| products_with_aes(cpu, &mut ()))
+        }),
+    ];
+    Ok((plain, backend.has_planes().then_some((with_chain, 24 * VECTORS * words))))
 }
 
 const BLOCKS: usize = 100;
@@ -165,7 +182,7 @@ fn products<S: Simd>(cpu: S) {
 /// Multiplications spread evenly among AES rounds, all in registers. Without AES instructions, the
 /// multiplications alone.
 #[inline(always)]
-fn products_with_aes<S: Simd>(cpu: S) {
+fn products_with_aes<S: Simd>(cpu: S, background: &mut impl Background) {
     let Some(aes) = cpu.aes() else { return products(cpu) };
     let zero = S::Words::zeroed();
     let (mut states, mut sums, key) = black_box(([zero; VECTORS], [zero; BAND], zero));
@@ -179,6 +196,7 @@ fn products_with_aes<S: Simd>(cpu: S) {
                 *state = aes.round(*state, key);
             });
         });
+        background.step();
     }
     black_box((states, sums));
 }

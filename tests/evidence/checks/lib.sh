@@ -111,7 +111,7 @@ can_run() {
 # use_backends CHECK: sets $backends to every back end of x86-64, less those that may be skipped.
 use_backends() {
     local backend
-    for backend in avx512 avx2 avx2-aesni; do
+    for backend in avx512-zen5 avx512 avx2 avx2-aesni; do
         can_run $backend "$1" || continue
     done
     mapfile -t backends < <("$evidence" backends)

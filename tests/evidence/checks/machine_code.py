@@ -15,7 +15,6 @@ from pathlib import Path
 # public. Only a function's own divisions are excused, wherever they are inlined.
 PUBLIC_DIVISIONS = {
     "last_block_start": "base64ct: the length of its input",
-    "whole_blocks": "a length, by the sponge's rate",
     "most_terms": "a constant, by the largest value in the set's noise table",
 }
 

@@ -1,11 +1,11 @@
-//! Chooses a back end at run time.
+//! The table of back ends, and the dispatch to one of them.
 
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon::Neon;
 use super::portable::Portable;
+use super::simd::Simd;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2::Avx2, avx512::Avx512};
-use crate::Error;
 
 /// The instruction set that does the arithmetic. All give the same bytes.
 ///
@@ -17,64 +17,34 @@ pub struct Backend(pub(crate) Cpu);
 
 impl Backend {
     pub(crate) const PORTABLE: Self = Self(Cpu::Portable(Portable));
-
-    /// The back end that operations use.
-    ///
-    /// # Errors
-    ///
-    /// `RINGLESS_BACKEND` names one that this CPU cannot run. Every operation then fails too.
-    pub fn selected() -> Result<Self, Error> {
-        #[cfg(feature = "std")]
-        {
-            use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-            // Not a `OnceLock`: a child forked while another thread held it would wait for ever.
-            // Threads that race here all store the same position among the available back ends.
-            static POSITION: AtomicUsize = AtomicUsize::new(usize::MAX);
-            if let Some(backend) = Self::available().nth(POSITION.load(Relaxed)) {
-                return Ok(backend);
-            }
-            let name = std::env::var_os("RINGLESS_BACKEND").unwrap_or_default();
-            let backend = Self::named(&name.to_string_lossy())?;
-            let faster = Self::available().take_while(|other| other.name() != backend.name());
-            POSITION.store(faster.count(), Relaxed);
-            Ok(backend)
-        }
-        #[cfg(not(feature = "std"))]
-        Self::named("")
-    }
-
-    /// The fastest back end of a family such as `avx2`, or of all if `name` is empty.
-    fn named(name: &str) -> Result<Self, Error> {
-        let matches = |backend: &Self| {
-            let family = backend.name().split('-').next().unwrap_or_default();
-            ["", family, backend.name()].iter().any(|known| known.eq_ignore_ascii_case(name.trim()))
-        };
-        Self::available().find(matches).ok_or_else(|| Error::UnavailableBackend {
-            name: crate::names::excerpt(name),
-            available: Self::available().map(Self::name).collect(),
-        })
-    }
 }
 
-/// Declares this target's back ends, fastest first. `$d` is a dollar sign, for the inner macro.
+/// Declares this target's back ends, fastest first. A second name is for the same token with
+/// `Planes`. `$d` is a dollar sign, for the inner macro.
 macro_rules! backends {
-    ($d:tt $($name:literal => $variant:ident($token:ty),)*) => {
+    ($d:tt $($($name:literal)|+ => $variant:ident($token:ty),)*) => {
         #[derive(Clone, Copy)]
         pub(crate) enum Cpu {
             $($variant($token),)*
         }
 
         impl Backend {
-            /// Every back end that this CPU can run, fastest first.
+            /// Every back end whose instructions this CPU has, fastest first.
             pub fn available() -> impl Iterator<Item = Self> {
-                [$(<$token>::detect().map(Cpu::$variant)),*].into_iter().flatten().map(Self)
+                core::iter::empty()$(.chain(<$token>::detect().into_iter().map(Cpu::$variant)))*.map(Self)
             }
 
             /// Its name, as `RINGLESS_BACKEND` takes it.
             pub fn name(self) -> &'static str {
                 match self.0 {
-                    $(Cpu::$variant(_) => $name,)*
+                    $(Cpu::$variant(_) => [$($name),+][usize::from(self.has_planes())],)*
+                }
+            }
+
+            /// Whether Keccak can run inside a product's loop.
+            pub(crate) fn has_planes(self) -> bool {
+                match self.0 {
+                    $(Cpu::$variant(token) => token.planes().is_some(),)*
                 }
             }
         }
@@ -95,7 +65,7 @@ macro_rules! backends {
 
 #[cfg(target_arch = "x86_64")]
 backends! { $
-    "avx512" => Avx512(Avx512),
+    "avx512" | "avx512-zen5" => Avx512(Avx512),
     "avx2" => Avx2(Avx2<true>),
     "avx2-aesni" => Avx2AesNi(Avx2<false>),
     "portable" => Portable(Portable),

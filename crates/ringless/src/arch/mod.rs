@@ -25,6 +25,6 @@ pub(crate) use backend::{Cpu, dispatch};
 pub(crate) use macros::unroll;
 #[cfg(test)]
 pub(crate) use portable::Portable;
-pub(crate) use simd::{AesRounds, BitSlices, Block, Lanes, Simd, splat_block};
+pub(crate) use simd::{AesRounds, BitSlices, Block, Lanes, Planes, Simd, splat_block};
 pub(crate) use timing::opaque;
 pub use wiping::{clear_registers, wiping};

@@ -44,6 +44,28 @@ pub(crate) trait Simd: Lanes {
         None::<Infallible>
     }
 
+    /// The instructions for Keccak with a plane in each vector, where that beats a lane in each.
+    fn planes(self) -> Option<impl Planes> {
+        None::<Infallible>
+    }
+
+    /// For each of `values`, how many of `sorted` are below it, where that is faster than comparing with
+    /// them all. At least the last of `sorted` is `i16::MAX`. The time does not depend on `values`.
+    fn rank(self, _sorted: &[i16; 16], _values: &[i16; 64]) -> Option<[i16; 64]> {
+        None
+    }
+
+    /// Moves the public `words` that are below `bound` to the front of `out`, in order, and counts them.
+    #[inline(always)]
+    fn keep_below(self, words: &[u16; 12], bound: u16, out: &mut [u16; 16]) -> usize {
+        let mut kept = 0;
+        for &word in words {
+            out[kept] = word;
+            kept += usize::from(word < bound);
+        }
+        kept
+    }
+
     /// Repeats two words through a vector.
     fn splat_pair(self, pair: &[u16; 2]) -> Self::Words;
     fn add(self, a: Self::Words, b: Self::Words) -> Self::Words;
@@ -116,34 +138,70 @@ pub(crate) trait BitSlices<V>: Copy {
     fn pin(self, slice: V) -> V;
 }
 
+/// Operations on the five lanes of a Keccak plane. `keccak::planar` describes the layout.
+pub(crate) trait Planes: Copy {
+    type Plane: Copy;
+    type Mask: Copy;
+
+    /// The whole lanes of `bytes`, up to five, and then zeros.
+    fn load(self, bytes: &[u8]) -> Self::Plane;
+    /// Writes as many lanes as `bytes` has room for.
+    fn store(self, plane: Self::Plane, bytes: &mut [u8]);
+    fn xor(self, a: Self::Plane, b: Self::Plane) -> Self::Plane;
+    fn xor3(self, a: Self::Plane, b: Self::Plane, c: Self::Plane) -> Self::Plane;
+    /// `a ^ (!b & c)`
+    fn chi(self, a: Self::Plane, b: Self::Plane, c: Self::Plane) -> Self::Plane;
+    /// Selects lane x if bit x of `lanes` is set. Make it once, before a loop.
+    fn mask(self, lanes: u8) -> Self::Mask;
+    /// The selected lanes of `b`, and the others of `a`.
+    fn blend(self, a: Self::Plane, b: Self::Plane, from_b: Self::Mask) -> Self::Plane;
+    /// Moves lane (x + `places`) mod 5 to position x. `places` is a constant once inlined.
+    fn turn(self, a: Self::Plane, places: usize) -> Self::Plane;
+    /// Rotates each lane left by its own number of bits.
+    fn rotate_each(self, a: Self::Plane, bits: &[u64; 8]) -> Self::Plane;
+}
+
 // `None::<Infallible>` is how a back end says that it lacks these instructions.
 
+macro_rules! absent {
+    ($(fn $name:ident($($argument:ty),*) -> $output:ty;)*) => {$(
+        fn $name(self, $(_: $argument),*) -> $output {
+            match self {}
+        }
+    )*};
+}
+
 impl<V> BitSlices<V> for Infallible {
-    fn slice(self, _: [V; 8]) -> [V; 8] {
-        match self {}
-    }
-    fn unslice(self, _: [V; 8]) -> [V; 8] {
-        match self {}
-    }
-    fn rotate_words(self, _: V, _: u32) -> V {
-        match self {}
-    }
-    fn pin(self, _: V) -> V {
-        match self {}
+    absent! {
+        fn slice([V; 8]) -> [V; 8];
+        fn unslice([V; 8]) -> [V; 8];
+        fn rotate_words(V, u32) -> V;
+        fn pin(V) -> V;
     }
 }
 
 impl<V> AesRounds<V> for Infallible {
-    fn splat_block(self, _: &Block) -> V {
-        match self {}
+    absent! {
+        fn splat_block(&Block) -> V;
+        fn add_key(V, V) -> V;
+        fn round(V, V) -> V;
+        fn last_round(V, V) -> V;
     }
-    fn add_key(self, _: V, _: V) -> V {
-        match self {}
-    }
-    fn round(self, _: V, _: V) -> V {
-        match self {}
-    }
-    fn last_round(self, _: V, _: V) -> V {
-        match self {}
+}
+
+impl Planes for Infallible {
+    type Plane = ();
+    type Mask = ();
+
+    absent! {
+        fn load(&[u8]) -> ();
+        fn store((), &mut [u8]) -> ();
+        fn xor((), ()) -> ();
+        fn xor3((), (), ()) -> ();
+        fn chi((), (), ()) -> ();
+        fn mask(u8) -> ();
+        fn blend((), (), ()) -> ();
+        fn turn((), usize) -> ();
+        fn rotate_each((), &[u64; 8]) -> ();
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod aes_key;
 pub(crate) mod bits;
+pub(crate) mod chain;
 pub(crate) mod coins;
 pub(crate) mod keccak;
 pub(crate) mod ntt;

@@ -1,6 +1,6 @@
 //! Memory that is wiped when dropped. It is on the heap, so that a move leaves no copy behind.
 
-use alloc::{boxed::Box, vec};
+use alloc::{vec, vec::Vec};
 use core::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
@@ -64,7 +64,8 @@ impl Eq for SecretBytes {}
 
 /// A zeroed array that starts on a cache line, so that it can be viewed as vectors.
 pub(crate) struct Wiped<T: Pod> {
-    storage: Box<[T]>,
+    /// It never moves.
+    storage: Vec<T>,
     start: usize,
     end: usize,
     pub(crate) secret: bool,
@@ -73,7 +74,7 @@ pub(crate) struct Wiped<T: Pod> {
 impl<T: Pod> Wiped<T> {
     pub(crate) fn new(len: usize) -> Self {
         // Asking the allocator for the alignment is several times slower.
-        let storage = vec![T::zeroed(); len + 64 / size_of::<T>()].into_boxed_slice();
+        let storage = vec![T::zeroed(); len + 64 / size_of::<T>()];
         let start = storage.as_ptr().align_offset(64);
         Self { storage, start, end: start + len, secret: true }
     }
@@ -83,6 +84,21 @@ impl<T: Pod> Wiped<T> {
         let mut buffer = Self::new(len);
         buffer.secret = false;
         buffer
+    }
+
+    /// An empty array for public data, which can [grow](Self::grow_to) to `capacity`.
+    pub(crate) fn with_capacity(capacity: usize) -> Self {
+        let mut storage = Vec::<T>::with_capacity(capacity + 64 / size_of::<T>());
+        let start = storage.as_ptr().align_offset(64);
+        storage.resize(start, T::zeroed());
+        Self { storage, start, end: start, secret: false }
+    }
+
+    /// Appends zeros, up to `len`.
+    pub(crate) fn grow_to(&mut self, len: usize) {
+        self.end = self.end.max(self.start + len);
+        assert!(self.end <= self.storage.capacity());
+        self.storage.resize(self.end, T::zeroed());
     }
 }
 

@@ -9,10 +9,11 @@ use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
 use super::model::{self, Rows};
 use super::{backends, bytes, cases, wiped, words};
 use crate::Expansion;
-use crate::arch::Portable;
+use crate::arch::{Portable, Simd, dispatch};
+use crate::primitives::chain::Background;
 use crate::primitives::ntt::N;
 use crate::primitives::pack;
-use crate::primitives::sponge::{SHA3_256, SHAKE128, SHAKE256};
+use crate::primitives::sponge::{Reservoir, SHA3_256, SHAKE128, SHAKE256};
 use crate::schemes::bcns::{Bcns, Transformed};
 use crate::schemes::frodo::{matrix::Matrix, product, source::Source};
 use crate::schemes::newhope::{Q, RING, canonical, quotient};
@@ -108,22 +109,40 @@ proptest! {
     }
 
     #[test]
-    fn sponges_side_by_side(wide: bool, steps in prop::collection::vec((0..700usize, 0..700usize), 0..8)) {
+    fn sponges_side_by_side_and_interrupted(wide: bool, steps in prop::collection::vec((0..700usize, 0..700usize, 0..120usize), 0..8)) {
         let function = if wide { SHAKE128 } else { SHAKE256 };
         let message = bytes(1, steps.iter().map(|step| step.1).sum());
         for backend in backends() {
-            let (mut stream, mut hash) = (function.stream(backend, &[b"se", b"ed"]), function.start(backend));
+            let (mut reservoir, mut hash) = (Reservoir::new(backend, function, &[b"se", b"ed"], 700), function.start(backend));
             let (mut output, mut known) = (Vec::new(), 0);
-            for &(read, revealed) in &steps {
-                let mut piece = vec![0; read];
+            for &(read, revealed, rounds) in &steps {
                 known += revealed;
-                stream.read_beside(&mut piece, &mut hash, &message[..known]);
-                output.extend(piece);
+                output.extend(reservoir.read(read, &mut hash, &message[..known]));
+                // As a product does: some rounds of one of the two, and then a stop anywhere.
+                let chain = if rounds % 2 == 0 { reservoir.squeezing(revealed) } else { hash.absorbing(&message[..known]) };
+                dispatch!(backend, |cpu| if let (Some(planes), Some(chain)) = (cpu.planes(), chain) {
+                    let mut running = chain.resume(planes);
+                    for _ in 0..rounds {
+                        running.step();
+                    }
+                    running.suspend();
+                });
             }
             assert_eq!(output, reference_shake(wide, b"seed", output.len()));
             let mut digest = [0; 32];
             hash.finish(&message, &[b"end"]).read(&mut digest);
             assert_eq!(digest[..], reference_shake(wide, &[&message[..], b"end"].concat(), 32));
+        }
+    }
+
+    #[test]
+    fn streams_in_pieces(wide: bool, lengths in prop::collection::vec(0..700usize, 0..8)) {
+        let function = if wide { SHAKE128 } else { SHAKE256 };
+        for backend in backends() {
+            let mut stream = function.stream(backend, &[b"seed"]);
+            let mut pieces: Vec<_> = lengths.iter().map(|&len| vec![0; len]).collect();
+            pieces.iter_mut().for_each(|piece| stream.read(piece));
+            assert_eq!(pieces.concat(), reference_shake(wide, b"seed", lengths.iter().sum()));
         }
     }
 

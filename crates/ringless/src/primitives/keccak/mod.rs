@@ -1,9 +1,10 @@
-//! Keccak-f\[1600\] (FIPS 202, section 3), in two schedules that share one [`round::plane`]:
-//! [`permute`], on as many states as a vector holds, and [`Sliced`], on 32 for a CPU that cannot
-//! rotate.
+//! Keccak-f\[1600\] (FIPS 202, section 3), in three layouts: [`permute`], on as many states as a
+//! vector holds; [`Sliced`], on 32 for a CPU that cannot rotate; and [`Planar`], on one state.
 
+mod planar;
 mod round;
 mod sliced;
 
-pub(crate) use round::{State, permute};
+pub(crate) use planar::Planar;
+pub(crate) use round::{ROUND_CONSTANTS, State, permute};
 pub(crate) use sliced::Sliced;

@@ -93,7 +93,7 @@ pub(super) const OFFSETS: [u32; 25] = {
 };
 
 /// What ι adds to the first lane in each round (Algorithms 5 and 6).
-pub(super) const ROUND_CONSTANTS: [u64; 24] = {
+pub(crate) const ROUND_CONSTANTS: [u64; 24] = {
     let mut constants = [0; 24];
     let (mut register, mut t) = (1, 0);
     while t < 7 * 24 {

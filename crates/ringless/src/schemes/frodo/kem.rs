@@ -40,7 +40,7 @@ pub(crate) struct Public<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct FrodoKem<'a>(pub(crate) Backend, pub(crate) &'a FrodoKemParameters);
 
-impl FrodoKem<'_> {
+impl<'a> FrodoKem<'a> {
     /// Key generation, on `seed` = s ‖ seedSE ‖ z. Returns the secret, the public key and, if it is
     /// to be kept, A.
     pub(crate) fn generate(self, seed: &[u8], keep_a: bool) -> (Secret, Vec<u8>, Option<Matrix>) {
@@ -56,11 +56,12 @@ impl FrodoKem<'_> {
 
         // r = SHAKE(0x5F ‖ seedSE); Sᵀ = SampleMatrix(r)
         let r = (KEY_GENERATION_DOMAIN, seed_se);
-        let mut pipeline = Pipeline::new(backend, set, r, &mut pk, SEED_A_LEN);
+        let mut pipeline =
+            Pipeline::new(backend, set, r, set.lattice.n * N_BAR, &mut pk, SEED_A_LEN);
         let s_transposed = pipeline.sample_matrix();
 
-        // B = A·S + E; pk = seedA ‖ Pack(B)
-        pipeline.pack_with_error(&mut product::right(backend, &a, &s_transposed));
+        // B = A·S + E; pk = seedA ‖ Pack(B). The pipeline takes the rows as they are finished.
+        product::right_beside(backend, &a, &s_transposed, &mut pipeline);
 
         // pkh = SHAKE(pk)
         let mut public_hash = PublicHash::default();
@@ -76,14 +77,14 @@ impl FrodoKem<'_> {
         public_hash: &PublicHash,
         seed: &[u8],
     ) -> (SharedSecret, Vec<u8>) {
-        let Self(backend, set) = self;
+        let Self(_, set) = self;
         let (u, salt) = seed.split_at(set.key_len());
         let (seed_se, k) = self.derive(public_hash, u, salt);
 
         // c = c1 ‖ c2 ‖ salt
         let mut c = vec![0; set.ciphertext_len()];
         c[set.encrypted_len()..].copy_from_slice(salt);
-        let mut pipeline = Pipeline::new(backend, set, (ENCRYPTION_DOMAIN, &seed_se), &mut c, 0);
+        let mut pipeline = self.encryption_pipeline(&seed_se, &mut c);
         self.encrypt(public, u, &mut pipeline);
 
         // ss = SHAKE(c ‖ k)
@@ -101,8 +102,7 @@ impl FrodoKem<'_> {
         // Encrypt u′ again, as an honest sender would have. Until it is seen to match, the result is
         // as secret as u′.
         let mut again = Wiped::new(c1_c2.len());
-        let mut pipeline =
-            Pipeline::new(backend, set, (ENCRYPTION_DOMAIN, &seed_se), &mut again, 0);
+        let mut pipeline = self.encryption_pipeline(&seed_se, &mut again);
         pipeline.hash_instead(c);
         self.encrypt(public, u.as_bytes(), &mut pipeline);
 
@@ -137,8 +137,14 @@ impl FrodoKem<'_> {
         (seed_se, k)
     }
 
-    /// The steps that encapsulation and decapsulation share. `pipeline` samples from
-    /// r = SHAKE(0x96 ‖ seedSE), and is left with c1 ‖ c2.
+    /// r = SHAKE(0x96 ‖ seedSE), for S′, E′ and E″.
+    fn encryption_pipeline(self, seed_se: &[u8], c: &'a mut [u8]) -> Pipeline<'a> {
+        let Self(backend, set) = self;
+        let errors = N_BAR * (set.lattice.n + N_BAR);
+        Pipeline::new(backend, set, (ENCRYPTION_DOMAIN, seed_se), errors, c, 0)
+    }
+
+    /// The steps that encapsulation and decapsulation share. `pipeline` is left with c1 ‖ c2.
     fn encrypt(self, public: Public<'_>, u: &[u8], pipeline: &mut Pipeline<'_>) {
         let Self(backend, FrodoKemParameters { lattice, .. }) = self;
 
@@ -146,7 +152,8 @@ impl FrodoKem<'_> {
         let s = pipeline.sample_matrix();
 
         // B′ = S′·A + E′; c1 = Pack(B′)
-        let mut b_prime = product::left(backend, &s, &self.a(public.bytes, public.a));
+        let mut b_prime =
+            product::left_beside(backend, &s, &self.a(public.bytes, public.a), pipeline);
         (0..N_BAR).for_each(|i| pipeline.pack_with_error(b_prime.row_mut(i)));
 
         // V = S′·B + E″; C = V + Encode(u); c2 = Pack(C)

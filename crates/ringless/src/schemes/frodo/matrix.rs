@@ -40,6 +40,17 @@ impl Matrix {
         Self::allocate(rows, columns, Wiped::public)
     }
 
+    /// A public matrix whose rows do not exist until they are [added](Self::add_rows). Zeroing a large
+    /// one all at once would cost a pass through the slowest cache.
+    pub(crate) fn without_rows(rows: usize, columns: usize) -> Self {
+        Self::allocate(rows, columns, Wiped::with_capacity)
+    }
+
+    /// Makes the rows before `end` exist. New ones are zero.
+    pub(crate) fn add_rows(&mut self, end: usize) {
+        self.words.grow_to(end.next_multiple_of(BAND) * self.stride);
+    }
+
     fn allocate(rows: usize, columns: usize, buffer: fn(usize) -> Wiped<u16>) -> Self {
         let stride = columns.next_multiple_of(ROW_ALIGNMENT);
         let words = buffer(rows.next_multiple_of(BAND) * stride);

@@ -17,12 +17,18 @@
 //!          hash of the    │                │
 //!          ciphertext     │                │
 //! ```
+//!
+//! Some back ends can also run one chain inside the product, for a quarter of its price. There the last
+//! column of KeyGen and of Decaps moves into the middle one. That of Encaps cannot: no row of B′ is
+//! known until the product ends.
 
 use super::matrix::Matrix;
 use super::parameters::{FrodoKemParameters, FrodoParameters, N_BAR};
+use super::product::Beside;
 use crate::arch::Backend;
+use crate::primitives::chain::Chain;
 use crate::primitives::pack::pack;
-use crate::primitives::sponge::{Hash, Stream};
+use crate::primitives::sponge::{Hash, Reservoir};
 
 /// The entries that are sampled and packed at a time. The hash runs one such piece behind the noise.
 const PIECE: usize = 512;
@@ -31,7 +37,9 @@ const PIECE: usize = 512;
 pub(super) struct Pipeline<'a> {
     backend: Backend,
     lattice: &'a FrodoParameters,
-    noise: Stream,
+    noise: Reservoir,
+    /// How many errors are still to be sampled.
+    errors_left: usize,
     hash: Hash,
     message: &'a mut [u8],
     /// How much of `message` exists so far.
@@ -41,17 +49,28 @@ pub(super) struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    /// Samples from SHAKE(`domain` ‖ `seed`), and packs into `message` after its first `written` bytes.
+    /// Samples a secret and then so many `errors` from SHAKE(`domain` ‖ `seed`). Packs into `message`
+    /// after its first `written` bytes.
     pub(super) fn new(
         backend: Backend,
         set: &'a FrodoKemParameters,
         (domain, seed): (u8, &[u8]),
+        errors: usize,
         message: &'a mut [u8],
         written: usize,
     ) -> Self {
-        let noise = set.shake().stream(backend, &[&[domain], seed]);
+        let noise = Reservoir::new(backend, set.shake(), &[&[domain], seed], 2 * errors);
         let hash = set.shake().start(backend);
-        Self { backend, lattice: &set.lattice, noise, hash, message, written, received: None }
+        Self {
+            backend,
+            lattice: &set.lattice,
+            noise,
+            errors_left: errors,
+            hash,
+            message,
+            written,
+            received: None,
+        }
     }
 
     /// Makes [`digest`](Self::digest) be of `received`, and not of the message.
@@ -61,9 +80,12 @@ impl<'a> Pipeline<'a> {
 
     /// SampleMatrix: the next n̄×n samples.
     pub(super) fn sample_matrix(&mut self) -> Matrix {
-        let mut matrix = Matrix::for_noise(N_BAR, self.lattice.n, self.lattice.noise.largest());
+        let FrodoParameters { n, noise, .. } = self.lattice;
+        let mut matrix = Matrix::for_noise(N_BAR, *n, noise.largest());
+        let known = self.received.unwrap_or(&self.message[..self.written]);
+        let random = self.noise.read(2 * N_BAR * n, &mut self.hash, known);
         for i in 0..N_BAR {
-            matrix.row_mut(i).chunks_mut(PIECE).for_each(|piece| self.add_noise(piece));
+            noise.add_samples(self.backend, &random[2 * i * n..][..2 * n], matrix.row_mut(i));
         }
         matrix
     }
@@ -71,7 +93,10 @@ impl<'a> Pipeline<'a> {
     /// Appends Pack(`entries` + the next samples) to the message.
     pub(super) fn pack_with_error(&mut self, entries: &mut [u16]) {
         for piece in entries.chunks_mut(PIECE) {
-            self.add_noise(piece);
+            let known = self.received.unwrap_or(&self.message[..self.written]);
+            let random = self.noise.read(2 * piece.len(), &mut self.hash, known);
+            self.lattice.noise.add_samples(self.backend, random, piece);
+            self.errors_left -= piece.len();
             let len = piece.len() / 8 * self.lattice.log_q as usize;
             pack(self.backend, piece, self.lattice.log_q, &mut self.message[self.written..][..len]);
             self.written += len;
@@ -87,12 +112,17 @@ impl<'a> Pipeline<'a> {
     pub(super) fn digest(self, suffix: &[u8], out: &mut [u8]) {
         self.hash.finish(self.received.unwrap_or(self.message), &[suffix]).read(out);
     }
+}
 
-    fn add_noise(&mut self, piece: &mut [u16]) {
-        let mut random = [0; 2 * PIECE]; // Each operation wipes its stack.
-        let random = &mut random[..2 * piece.len()];
+impl Beside for Pipeline<'_> {
+    fn chain(&mut self) -> Option<Chain<'_>> {
         let known = self.received.unwrap_or(&self.message[..self.written]);
-        self.noise.read_beside(random, &mut self.hash, known);
-        self.lattice.noise.add_samples(self.backend, random, piece);
+        // With nothing to hash yet, noise is cheaper later, beside the hash. Only its head start is not.
+        let ahead = if known.is_empty() { PIECE } else { self.errors_left };
+        self.noise.squeezing(2 * ahead).or_else(|| self.hash.absorbing(known))
+    }
+
+    fn take_rows(&mut self, entries: &mut [u16]) {
+        self.pack_with_error(entries);
     }
 }

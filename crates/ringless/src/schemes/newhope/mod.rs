@@ -7,7 +7,7 @@ pub(crate) mod reconcile;
 
 use alloc::vec::Vec;
 
-use crate::arch::{Backend, dispatch};
+use crate::arch::{Backend, Simd, dispatch};
 use crate::primitives::coins::Coins;
 use crate::primitives::ntt::N;
 use crate::primitives::sponge::{SHA3_256, SHAKE128};
@@ -57,21 +57,26 @@ impl NewHope {
             NewHopeRevision::November2015 => (0x3fff, Q as u16),
         };
         let mut stream = SHAKE128.stream(self.0, &[&seed]);
-        let (mut accepted, mut count) = ([0u16; N + SHAKE128.rate / 2], 0);
+        let (mut accepted, mut count) = ([0u16; N + SHAKE128.rate], 0);
         let mut buffer = [0; 13 * SHAKE128.rate];
         while count < N {
             // Only blocks that are sure to be needed.
             let bytes = &mut buffer[..(2 * (N - count)).next_multiple_of(SHAKE128.rate)];
             stream.read(bytes);
-            for words in bytes.as_chunks::<2>().0.as_chunks::<12>().0 {
-                // One bounds check for twelve values, of which a block has a whole number.
-                let (room, mut kept) = (&mut accepted[count..][..12], 0);
-                for word in words {
-                    room[kept] = u16::from_le_bytes(*word) & mask;
-                    kept += usize::from(room[kept] < bound);
+            // Twelve values at a time, of which a block has a whole number.
+            count = dispatch!(self.0, |cpu| {
+                let mut count = count;
+                for bytes in bytes.as_chunks::<24>().0 {
+                    let mut words: [u16; 12] = bytemuck::cast(*bytes);
+                    for word in &mut words {
+                        *word = u16::from_le(*word) & mask;
+                    }
+                    let room =
+                        accepted[count..].first_chunk_mut().expect("there is a block to spare");
+                    count += cpu.keep_below(&words, bound, room);
                 }
-                count += kept;
-            }
+                count
+            });
         }
         let mut a_hat = Poly::public(N);
         dispatch!(self.0, |_| for (entry, value) in a_hat.iter_mut().zip(&accepted) {

@@ -8,13 +8,14 @@ use core::{mem::swap, ops::Range};
 
 use bytemuck::{Zeroable, cast_slice_mut};
 
-use super::walk::{GROUP, LONGEST_RUN, Walk};
+use super::walk::{GROUP, LONGEST_RUN, SMALL_GROUP, Walk};
 use crate::arch::{AesRounds, Block, Simd, unroll};
+use crate::primitives::chain::Background;
 use crate::schemes::frodo::source::{AesTables, LateRounds};
 use crate::secret::Wiped;
 
 const _: () = assert!(2 * LONGEST_RUN <= AesTables::SPARE_ROWS);
-const _: () = assert!(GROUP == 7, "`Pass` is unrolled for that size");
+const _: () = assert!(GROUP == 7 && SMALL_GROUP == 5, "`Pass` is unrolled for those sizes");
 
 /// Memory for the part of A that either walk holds.
 #[inline(always)]
@@ -42,12 +43,20 @@ struct Along<'a, V, A> {
     rows: [&'a mut [V]; 2],
 }
 
+/// Starts at the top if `first_row` is 0, and otherwise goes on from the walk that last had `room`.
 #[inline(always)]
-pub(super) fn along<'a, S: Simd>(cpu: S, a: &'a AesTables, room: &'a mut [u16]) -> impl Walk<S> {
+pub(super) fn along<'a, S: Simd>(
+    cpu: S,
+    a: &'a AesTables,
+    first_row: usize,
+    room: &'a mut [u16],
+) -> impl Walk<S> {
     let a = terms(cpu, a);
     let (upper, lower) = cast_slice_mut(room)[..2 * a.strips.len()].split_at_mut(a.strips.len());
-    for (vector, &strip) in upper.iter_mut().zip(a.strips) {
-        *vector = a.rounds.encrypt(&a.rows[0], strip);
+    if first_row == 0 {
+        for (vector, &strip) in upper.iter_mut().zip(a.strips) {
+            *vector = a.rounds.encrypt(&a.rows[0], strip);
+        }
     }
     Along { a, rows: [upper, lower] }
 }
@@ -60,6 +69,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Along<'_, S::Words, A> {
         pair: usize,
         strips: Range<usize>,
         weights: &[[S::Words; K]],
+        background: &mut impl Background,
     ) -> [[S::Words; K]; 2] {
         let Self { a, rows: [upper, lower] } = self;
         let (mut row, mut next) = (&mut upper[strips.clone()], &mut lower[strips.clone()]);
@@ -73,6 +83,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Along<'_, S::Words, A> {
             sums[ROW] = Pass { a: [row, row], weights, terms, next }.run(
                 cpu,
                 &a.rounds,
+                background,
                 #[inline(always)]
                 |[vector, _]| vector,
                 #[inline(always)]
@@ -109,6 +120,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Down<'_, S::Words, A> {
         strip: usize,
         pairs: Range<usize>,
         weights: &[[S::Words; K]],
+        background: &mut impl Background,
     ) -> [[S::Words; K]; 2] {
         let Self { a, this, next } = self;
         // After the last strip comes the next run of the first, which is never longer than this one.
@@ -124,6 +136,7 @@ impl<S: Simd, A: AesRounds<S::Words>> Walk<S> for Down<'_, S::Words, A> {
             sums[HALF] = Pass { a: [&this[0], &this[1]], weights, terms, next: &mut next[HALF] }.run(
                 cpu,
                 &a.rounds,
+                background,
                 #[inline(always)]
                 |[even, odd]| cpu.zip(even, odd)[HALF],
                 #[inline(always)]
@@ -149,24 +162,32 @@ struct Pass<'a, V, T, const K: usize> {
 impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
     /// Returns the sums. `factor` makes a step's vector from `a`, and `start` its AES state.
     #[inline(always)]
-    fn run<S: Simd<Words = V>, A: AesRounds<V>>(
+    fn run<S: Simd<Words = V>, A: AesRounds<V>, B: Background>(
         mut self,
         cpu: S,
         rounds: &LateRounds<V, A>,
+        background: &mut B,
         factor: impl Fn([V; 2]) -> V,
         start: impl Fn(&T) -> V,
     ) -> [V; K] {
         let (mut sums, mut done) = ([V::zeroed(); K], 0);
-        // Whole groups as far as they go, and then smaller ones.
-        unroll!(SIZE in [7 3 1] {
-            if SIZE < GROUP || !A::SPLITS_VECTORS {
-                done += self.groups::<S, SIZE>(cpu, rounds, &factor, &start, done, &mut sums);
+        // Whole groups as far as they go, and then smaller ones. The background takes a step after
+        // each, so with one, groups are as small as keeps the AES pipes full, and of one size.
+        let evenly = !B::IDLE && self.weights.len() % GROUP != 0;
+        unroll!(SIZE in [7 5 3 1] {
+            let wanted = match SIZE {
+                GROUP => !A::SPLITS_VECTORS && !evenly,
+                SMALL_GROUP => evenly,
+                _ => SIZE == 1 || B::IDLE,
+            };
+            if wanted {
+                self.groups::<S, SIZE>(cpu, rounds, background, &factor, &start, &mut done, &mut sums);
             }
         });
         sums
     }
 
-    /// As many groups of `N` steps as fit after `first`. Returns how many steps that was.
+    /// As many groups of `N` steps as fit after those that are `done`.
     ///
     /// An AES round takes several cycles, so the rounds of a group's vectors take turns, and the
     /// multiplications are spread evenly among them.
@@ -175,12 +196,13 @@ impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
         &mut self,
         cpu: S,
         rounds: &LateRounds<V, impl AesRounds<V>>,
+        background: &mut impl Background,
         factor: &impl Fn([V; 2]) -> V,
         start: &impl Fn(&T) -> V,
-        first: usize,
+        done: &mut usize,
         sums: &mut [V; K],
-    ) -> usize {
-        let steps = first..self.weights.len();
+    ) {
+        let steps = *done..self.weights.len();
         let weights = self.weights[steps.clone()].as_chunks::<N>().0;
         let a0 = self.a[0][steps.clone()].as_chunks::<N>().0;
         let a1 = self.a[1][steps.clone()].as_chunks::<N>().0;
@@ -204,7 +226,10 @@ impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
                 }
             });
             next[group] = states;
+            if N > 1 {
+                background.step();
+            }
         }
-        N * weights.len()
+        *done += N * weights.len();
     }
 }

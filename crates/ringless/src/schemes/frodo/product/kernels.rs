@@ -6,6 +6,7 @@ use super::merged::{MERGED, merge, separate};
 use super::stored::accumulate;
 use super::walk::{LONGEST_RUN, Walk};
 use crate::arch::Simd;
+use crate::primitives::chain::Background;
 use crate::schemes::frodo::matrix::{BAND, Matrix};
 use crate::schemes::frodo::source::{Area, cut};
 use crate::secret::Wiped;
@@ -40,13 +41,14 @@ pub(super) fn right<S: Simd, const K: usize>(
     area: &Area,
     (weights, most_steps): (&[u16], usize),
     out: &mut [[u16; BAND]],
+    background: &mut impl Background,
 ) {
     assert!(K == BAND || S::WIDE_SUMS);
     let weights = cast_slice(weights).as_chunks::<K>().0;
     for pair in area.pairs() {
         let mut sums = [[S::Words::zeroed(); BAND / 2]; 2];
         for run in cut(area.strips::<S::Words>(), most_steps) {
-            let [upper, lower] = a.multiply(cpu, pair, run.clone(), &weights[run]);
+            let [upper, lower] = a.multiply(cpu, pair, run.clone(), &weights[run], background);
             let (upper, lower) =
                 (narrow_pairs(cpu, sums_by_row(upper)), narrow_pairs(cpu, sums_by_row(lower)));
             for k in 0..BAND / 2 {
@@ -73,6 +75,7 @@ pub(super) fn right_of_few_rows<S: Simd>(cpu: S, a: &Matrix, s: Band<'_>, out: &
         let [upper, lower] = accumulate::<S, BAND>(
             cpu,
             strips,
+            &mut (),
             #[inline(always)]
             |strip, k| s[k][strip],
             #[inline(always)]
@@ -85,8 +88,8 @@ pub(super) fn right_of_few_rows<S: Simd>(cpu: S, a: &Matrix, s: Band<'_>, out: &
 
 /// Memory for [`left`], in which each of a run's weights fills a vector.
 #[inline(always)]
-pub(super) fn room_for_weights<S: Simd>(_: S) -> Wiped<u16> {
-    Wiped::new(LONGEST_RUN * BAND * S::WORDS)
+pub(super) fn room_for_weights<S: Simd, const K: usize>(_: S, s: Band<'_>) -> Wiped<u16> {
+    Wiped::new(s.most_steps.min(LONGEST_RUN) * K * S::WORDS)
 }
 
 /// Adds what `area` contributes to the same rows of S′·A as `s` has of S′.
@@ -97,6 +100,7 @@ pub(super) fn left<S: Simd, const K: usize>(
     mut a: impl Walk<S>,
     area: &Area,
     product: &mut Matrix,
+    background: &mut impl Background,
 ) {
     assert!(K == BAND || S::WIDE_SUMS);
     let strips = area.strips::<S::Words>();
@@ -114,7 +118,7 @@ pub(super) fn left<S: Simd, const K: usize>(
             weights[step] = as_weights(cpu, entries);
         }
         for i in 0..strips.len() {
-            let [low, high] = a.multiply(cpu, strips.start + i, run.clone(), weights);
+            let [low, high] = a.multiply(cpu, strips.start + i, run.clone(), weights, background);
             let (low, high) = (sums_by_row(low), sums_by_row(high));
             for k in 0..BAND {
                 out[k][i] = cpu.add(out[k][i], cpu.narrow(low[k], high[k]));

@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 
 use super::walk::Walk;
 use crate::arch::Simd;
+use crate::primitives::chain::Background;
 use crate::schemes::frodo::source::Vectors;
 
 pub(super) struct Along<'a, V>(pub(super) Vectors<'a, V>);
@@ -19,12 +20,14 @@ impl<S: Simd> Walk<S> for Along<'_, S::Words> {
         pair: usize,
         strips: Range<usize>,
         weights: &[[S::Words; K]],
+        background: &mut impl Background,
     ) -> [[S::Words; K]; 2] {
         let Vectors { down, right, .. } = self.0;
         let a = self.0.starting_at(2 * pair, strips.start);
         accumulate(
             cpu,
             weights.len(),
+            background,
             #[inline(always)]
             |step, k| weights[step][k],
             #[inline(always)]
@@ -41,11 +44,13 @@ impl<S: Simd> Walk<S> for Down<'_, S::Words> {
         strip: usize,
         pairs: Range<usize>,
         weights: &[[S::Words; K]],
+        background: &mut impl Background,
     ) -> [[S::Words; K]; 2] {
         let (a, down) = (self.0.starting_at(2 * pairs.start, strip), self.0.down);
         accumulate(
             cpu,
             weights.len(),
+            background,
             #[inline(always)]
             |step, k| weights[step][k],
             #[inline(always)]
@@ -66,6 +71,7 @@ impl<S: Simd> Walk<S> for Down<'_, S::Words> {
 pub(super) fn accumulate<S: Simd, const K: usize>(
     cpu: S,
     steps: usize,
+    background: &mut impl Background,
     weight: impl Fn(usize, usize) -> S::Words,
     vectors: impl Fn(usize) -> [S::Words; 2],
 ) -> [[S::Words; K]; 2] {
@@ -80,6 +86,10 @@ pub(super) fn accumulate<S: Simd, const K: usize>(
             if one_pass {
                 second_sums[k] = cpu.mul_add(second_sums[k], second, weight);
             }
+        }
+        // Four steps take about as long as a round of Keccak.
+        if step % 4 == 1 {
+            background.step();
         }
     }
     if one_pass {

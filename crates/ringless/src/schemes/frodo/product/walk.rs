@@ -3,12 +3,15 @@
 use core::ops::Range;
 
 use crate::arch::Simd;
+use crate::primitives::chain::Background;
 
 /// The most steps in a run down a strip. Its weights must stay in the first-level cache.
 pub(super) const LONGEST_RUN: usize = 42;
 /// The vectors that are encrypted at once. With six sums, a key, a factor and a product, they fill
 /// AVX2's sixteen registers.
 pub(super) const GROUP: usize = 7;
+/// The fewest that keep the AES pipes busy, and take as long as a round of Keccak.
+pub(super) const SMALL_GROUP: usize = 5;
 
 /// A way through a piece of A: along its pairs of rows, or down its strips.
 ///
@@ -17,6 +20,7 @@ pub(super) const GROUP: usize = 7;
 pub(super) trait Walk<S: Simd> {
     /// For each of a step's two vectors, the sums over `run` of that vector times each of the step's
     /// `K` weights, as [`Simd::mul_add`] leaves them. `path` is the number of the pair or strip.
+    /// `background` takes a step every few vectors.
     ///
     /// The kernels call this in a fixed order, which lets a walk prepare what is next: along, each run of
     /// one pair before the next pair; down, one run of each strip before the next run.
@@ -26,10 +30,13 @@ pub(super) trait Walk<S: Simd> {
         path: usize,
         run: Range<usize>,
         weights: &[[S::Words; K]],
+        background: &mut impl Background,
     ) -> [[S::Words; K]; 2];
 }
 
-/// The most steps, up to `steps`, that leave no group incomplete.
-pub(super) fn whole_groups(steps: usize) -> usize {
-    steps / GROUP * GROUP
+/// The most steps, up to `steps`, that leave no group incomplete: of the usual size or, if that
+/// gives more, of the small one.
+pub(super) fn whole_groups(steps: usize, or_small_ones: bool) -> usize {
+    let small = if or_small_ones { steps / SMALL_GROUP * SMALL_GROUP } else { 0 };
+    small.max(steps / GROUP * GROUP)
 }

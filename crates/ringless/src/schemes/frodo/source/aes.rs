@@ -88,6 +88,7 @@ impl AesTables {
     pub(super) fn fill<S: Simd>(&self, cpu: S, matrix: &mut Matrix) {
         let (rounds, columns) = (self.late_rounds(cpu), self.column_terms());
         for (i, row) in self.row_terms()[..self.n].iter().enumerate() {
+            matrix.add_rows(i + 1);
             let [vectors] = matrix.window_mut(i, 0..columns.len());
             for (vector, &column) in vectors.iter_mut().zip(columns) {
                 *vector = rounds.encrypt(row, column);

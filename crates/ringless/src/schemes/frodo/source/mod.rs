@@ -69,7 +69,7 @@ impl<'a> Source<'a> {
 
     /// All of A, to keep.
     pub(crate) fn expand(&self, backend: Backend) -> Matrix {
-        let mut matrix = Matrix::public(self.rows, self.columns);
+        let mut matrix = Matrix::without_rows(self.rows, self.columns);
         self.for_each_piece(backend, &mut |piece| match piece {
             Piece::Tile(tile) => dispatch!(backend, |cpu| copy_tile(cpu, &tile, &mut matrix)),
             Piece::Encrypted(tables) => dispatch!(backend, |cpu| tables.fill(cpu, &mut matrix)),
@@ -93,6 +93,7 @@ impl<'a> Source<'a> {
 fn copy_tile<S: Simd>(_: S, tile: &Tile<'_>, matrix: &mut Matrix) {
     let (strips, vectors) = (tile.area.strips::<S::Words>(), tile.vectors());
     for i in tile.area.rows.clone() {
+        matrix.add_rows(i + 1);
         let from = vectors.starting_at(i, strips.start);
         let [row] = matrix.window_mut::<S::Words, 1>(i, strips.clone());
         for (strip, vector) in row.iter_mut().enumerate() {

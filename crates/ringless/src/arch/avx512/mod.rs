@@ -1,11 +1,15 @@
-//! AVX-512 with VAES and VNNI (Ice Lake, Zen 4).
+//! AVX-512 with VAES and VNNI (Ice Lake, Zen 4), and its tuning for Zen 5.
+
+mod planes;
 
 use core::arch::{asm, x86_64::*};
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use bytemuck::cast;
 
 use super::macros::{enter, in_place, intrinsics};
-use super::simd::{AesRounds, Lanes, Simd};
+use super::simd::{AesRounds, Lanes, Planes, Simd};
+use planes::FiveLanes;
 
 cpufeatures::new!(
     has_avx512,
@@ -16,7 +20,8 @@ cpufeatures::new!(
     "avx512vnni",
     "vaes",
     "bmi1",
-    "bmi2"
+    "bmi2",
+    "popcnt"
 );
 
 cpufeatures::new!(has_added_registers, "avx512f");
@@ -44,16 +49,37 @@ const XOR3: i32 = 0x96;
 const CHI: i32 = 0xd2;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Avx512(());
+pub(crate) struct Avx512 {
+    /// Whether to use [`Planes`]. They pay with four pipes that are each 512 bits wide.
+    for_zen5: bool,
+}
 
 /// The same instructions on 128 bits, where Intel's cores have a third port for them.
 #[derive(Clone, Copy)]
-struct TwoLanes(Avx512);
+struct TwoLanes(());
 
 impl Avx512 {
-    pub(super) fn detect() -> Option<Self> {
-        has_avx512::get().then_some(Self(()))
+    /// Both tunings run on any CPU with the instructions. The one that suits this CPU comes first.
+    pub(super) fn detect() -> impl Iterator<Item = Self> {
+        let suited = has_avx512::get().then(is_zen5_or_later);
+        [suited, suited.map(|suited| !suited)]
+            .into_iter()
+            .flatten()
+            .map(|for_zen5| Self { for_zen5 })
     }
+}
+
+/// Remembers its answer, since CPUID takes microseconds in a virtual machine.
+fn is_zen5_or_later() -> bool {
+    const UNKNOWN: u8 = 2;
+    static ANSWER: AtomicU8 = AtomicU8::new(UNKNOWN);
+    if ANSWER.load(Relaxed) == UNKNOWN {
+        // The base and extended families add up to 0x1a on Zen 5. No Intel CPU has one so high.
+        let signature = __cpuid(1).eax;
+        let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+        ANSWER.store((family >= 0x1a).into(), Relaxed);
+    }
+    ANSWER.load(Relaxed) == 1
 }
 
 impl Simd for Avx512 {
@@ -63,7 +89,7 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn run<T>(self, kernel: impl FnOnce(Self) -> T) -> T {
-        enter!("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,vaes,bmi1,bmi2", self, kernel)
+        enter!("avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,vaes,bmi1,bmi2,popcnt", self, kernel)
     }
 
     #[inline(always)]
@@ -75,15 +101,45 @@ impl Simd for Avx512 {
 
     /// All 25 lanes stay in registers, which integer code cannot match.
     fn lanes_for_one(self) -> impl Lanes {
-        TwoLanes(self)
+        TwoLanes(())
     }
 
     fn lanes_for_two(self) -> Option<impl Lanes> {
-        Some(TwoLanes(self))
+        Some(TwoLanes(()))
     }
 
     fn aes(self) -> Option<impl AesRounds<__m512i>> {
         Some(self)
+    }
+
+    #[inline(always)]
+    fn planes(self) -> Option<impl Planes> {
+        self.for_zen5.then_some(FiveLanes(()))
+    }
+
+    /// A binary search, in a register.
+    #[inline(always)]
+    fn rank(self, sorted: &[i16; 16], values: &[i16; 64]) -> Option<[i16; 64]> {
+        if !self.for_zen5 {
+            return None;
+        }
+        let (table, mut values) = (cast([*sorted; 2]), cast::<_, [__m512i; 2]>(*values));
+        for values in &mut values {
+            // SAFETY: the token proves that the CPU has the instructions, and none takes a pointer.
+            unsafe {
+                // The middle of the range that is left.
+                let mut probe = _mm512_set1_epi16(7);
+                for step in [4, 2, 1, 0] {
+                    let above =
+                        _mm512_cmpgt_epi16_mask(*values, _mm512_permutexvar_epi16(probe, table));
+                    let lower = _mm512_sub_epi16(probe, _mm512_set1_epi16(step));
+                    probe =
+                        _mm512_mask_add_epi16(lower, above, probe, _mm512_set1_epi16(step.max(1)));
+                }
+                *values = probe;
+            }
+        }
+        Some(cast(values))
     }
 
     #[inline(always)]
@@ -93,6 +149,13 @@ impl Simd for Avx512 {
     }
 
     intrinsics! {
+        fn keep_below(self, words: &[u16; 12], bound: u16, out: &mut [u16; 16]) -> usize {
+            let wide = _mm512_cvtepu16_epi32({ let [a, b, c] = cast(*words); _mm256_setr_epi64x(a, b, c, 0) });
+            let below = _mm512_mask_cmplt_epu32_mask(0xfff, wide, _mm512_set1_epi32(bound.into()));
+            *out = cast(_mm512_cvtepi32_epi16(_mm512_mask_compress_epi32(wide, below, wide)));
+            below.count_ones() as usize
+        }
+
         fn splat_pair(self, pair: &[u16; 2]) -> __m512i {
             _mm512_set1_epi32(cast(*pair))
         }
