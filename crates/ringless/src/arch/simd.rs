@@ -49,12 +49,6 @@ pub(crate) trait Simd: Lanes {
         None::<Infallible>
     }
 
-    /// For each of `values`, how many of `sorted` are below it, where that is faster than comparing with
-    /// them all. At least the last of `sorted` is `i16::MAX`. The time does not depend on `values`.
-    fn rank(self, _sorted: &[i16; 16], _values: &[i16; 64]) -> Option<[i16; 64]> {
-        None
-    }
-
     /// Moves the public `words` that are below `bound` to the front of `out`, in order, and counts them.
     #[inline(always)]
     fn keep_below(self, words: &[u16; 12], bound: u16, out: &mut [u16; 16]) -> usize {

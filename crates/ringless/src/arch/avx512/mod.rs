@@ -117,31 +117,6 @@ impl Simd for Avx512 {
         self.for_zen5.then_some(FiveLanes(()))
     }
 
-    /// A binary search, in a register.
-    #[inline(always)]
-    fn rank(self, sorted: &[i16; 16], values: &[i16; 64]) -> Option<[i16; 64]> {
-        if !self.for_zen5 {
-            return None;
-        }
-        let (table, mut values) = (cast([*sorted; 2]), cast::<_, [__m512i; 2]>(*values));
-        for values in &mut values {
-            // SAFETY: the token proves that the CPU has the instructions, and none takes a pointer.
-            unsafe {
-                // The middle of the range that is left.
-                let mut probe = _mm512_set1_epi16(7);
-                for step in [4, 2, 1, 0] {
-                    let above =
-                        _mm512_cmpgt_epi16_mask(*values, _mm512_permutexvar_epi16(probe, table));
-                    let lower = _mm512_sub_epi16(probe, _mm512_set1_epi16(step));
-                    probe =
-                        _mm512_mask_add_epi16(lower, above, probe, _mm512_set1_epi16(step.max(1)));
-                }
-                *values = probe;
-            }
-        }
-        Some(cast(values))
-    }
-
     #[inline(always)]
     fn prefetch_after(self, vector: &__m512i) {
         // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.

@@ -1,16 +1,13 @@
 //! Noise tables, and sampling by inversion.
 
 use crate::Error;
-use crate::arch::{Backend, Simd, dispatch};
+use crate::arch::{Backend, dispatch};
 use crate::secret::Masks;
-
-/// The samples that are made at once.
-const N: usize = 64;
 
 /// A noise distribution that is symmetric about zero, with probabilities in multiples of 2⁻¹⁶.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NoiseTable {
-    /// A 15-bit value's magnitude is the number of thresholds below it. Those past `largest` are `i16::MAX`.
+    /// A 15-bit value's magnitude is the number of thresholds below it.
     thresholds: [i16; Self::MAX_MAGNITUDE],
     largest: u8,
     bits: u8,
@@ -71,18 +68,18 @@ impl NoiseTable {
     /// Adds one sample to each of `out`, from two bytes each: the low bit is the sign.
     pub(crate) fn add_samples(&self, backend: Backend, random: &[u8], out: &mut [u16]) {
         assert_eq!(random.len(), 2 * out.len());
-        let random = random.as_chunks::<2>().0;
-        dispatch!(backend, |cpu| {
-            let (random, random_rest) = random.as_chunks::<N>();
-            let (out, out_rest) = out.as_chunks_mut::<N>();
+        let (thresholds, random) = (self.thresholds(), random.as_chunks::<2>().0);
+        dispatch!(backend, |_| {
+            let (random, random_rest) = random.as_chunks::<64>();
+            let (out, out_rest) = out.as_chunks_mut::<64>();
             for (random, out) in random.iter().zip(out) {
-                add_batch(cpu, self, random, out);
+                add_batch(thresholds, random, out);
             }
-            let (mut random, mut out) = ([[0; 2]; N], [0; N]);
+            let (mut random, mut out) = ([[0; 2]; 64], [0; 64]);
             if !out_rest.is_empty() {
                 random[..out_rest.len()].copy_from_slice(random_rest);
                 out[..out_rest.len()].copy_from_slice(out_rest);
-                add_batch(cpu, self, &random, &mut out);
+                add_batch(thresholds, &random, &mut out);
                 out_rest.copy_from_slice(&out[..out_rest.len()]);
             }
         });
@@ -118,7 +115,7 @@ impl NoiseTable {
             );
         }
         let bits = total.ilog2();
-        let mut thresholds = [i16::MAX; Self::MAX_MAGNITUDE];
+        let mut thresholds = [0; Self::MAX_MAGNITUDE];
         let (mut end, mut i) = (counts[0] / 2, 0);
         while i < largest {
             thresholds[i] = ((end << (16 - bits)) - 1) as i16;
@@ -129,26 +126,19 @@ impl NoiseTable {
     }
 }
 
-/// Samples in a shape that vectorises.
+/// Every threshold is compared with every value, in a shape that vectorises.
 #[inline(always)]
-fn add_batch(cpu: impl Simd, table: &NoiseTable, random: &[[u8; 2]; N], out: &mut [u16; N]) {
+fn add_batch<const N: usize>(thresholds: &[i16], random: &[[u8; 2]; N], out: &mut [u16; N]) {
     let (mut values, mut magnitudes) = ([0; N], [0i16; N]);
     let masks = Masks::new();
     for i in 0..N {
         values[i] = (u16::from_le_bytes(random[i]) >> 1) as i16;
     }
-    if let Some(short) = table.thresholds.first_chunk().filter(|_| table.largest < 16)
-        && let Some(ranks) = cpu.rank(short, &values)
-    {
-        magnitudes = ranks;
-    } else {
-        // Every threshold is compared with every value.
-        for &threshold in table.thresholds() {
-            for i in 0..N {
-                // The mask is −1 if the threshold is below the value.
-                magnitudes[i] =
-                    magnitudes[i].wrapping_sub(masks.negative(threshold.wrapping_sub(values[i])));
-            }
+    for &threshold in thresholds {
+        for i in 0..N {
+            // The mask is −1 if the threshold is below the value.
+            magnitudes[i] =
+                magnitudes[i].wrapping_sub(masks.negative(threshold.wrapping_sub(values[i])));
         }
     }
     for i in 0..N {
