@@ -1,0 +1,1 @@
+//! Makes programs that use the system's OpenSSL follow a post-quantum policy, and proves it.

@@ -1,0 +1,1 @@
+//! Addresses and HTTP proxies, for the scan and the tunnel.

@@ -1,0 +1,1 @@
+//! Who a peer is: certificates, trust, revocation and names.
