@@ -1,0 +1,1 @@
+"""What the system tests and the benchmark share. It does not import pytest."""
