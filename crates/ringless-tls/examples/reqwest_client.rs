@@ -2,7 +2,8 @@
 
 use std::error::Error;
 
-use ringless_tls::{Policy, rustls::provider_for};
+use ringless_tls::Policy;
+use ringless_tls::rustls::{provider_for, send_one_share};
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::{ClientConfig, RootCertStore};
 
@@ -16,10 +17,11 @@ async fn main() -> Result<(), Box<dyn Error>> {
     for certificate in CertificateDer::pem_file_iter(authority)? {
         roots.add(certificate?)?;
     }
-    let tls = ClientConfig::builder_with_provider(provider_for(&Policy::default()).into())
+    let mut tls = ClientConfig::builder_with_provider(provider_for(&Policy::default()).into())
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots)
         .with_no_client_auth();
+    send_one_share(&mut tls);
 
     // Without `https_only`, a redirect could lead to plain HTTP.
     let client =

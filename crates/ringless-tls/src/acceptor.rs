@@ -7,7 +7,7 @@ use rustls::server::ClientHello;
 use rustls::{ConfigBuilder, ServerConfig, WantsVerifier};
 
 use crate::rustls::{has_a_group_for, provider_for};
-use crate::{Policy, PostQuantumGroup, Selection};
+use crate::{Policy, Selection};
 
 /// A server's TLS settings, held to a [`Policy`].
 ///
@@ -76,8 +76,7 @@ impl Acceptor {
 
 /// One provider for each run of groups that rustls ranks alike, then one with the classical groups.
 fn providers(policy: &Policy) -> impl Iterator<Item = CryptoProvider> {
-    let is_ours = |group: &PostQuantumGroup| matches!(group, PostQuantumGroup::Ours(_));
-    let runs = policy.post_quantum().chunk_by(move |one, next| is_ours(one) == is_ours(next));
+    let runs = policy.post_quantum().chunk_by(|one, next| one.is_ml_kem() == next.is_ml_kem());
     runs.map(|run| provider_for(&Policy::new(run.iter().copied().map(Selection::One))))
         .chain(policy.allows_classical().then(|| provider_for(policy)))
 }

@@ -1,4 +1,4 @@
-//! The one table of TLS 1.3 groups.
+//! The one table of our TLS 1.3 groups.
 
 use std::str::FromStr;
 

@@ -8,6 +8,7 @@ mod acceptor;
 #[cfg(feature = "rustls")]
 pub mod certificates;
 mod group;
+mod known;
 pub mod openssl;
 mod policy;
 #[cfg(feature = "rustls")]
@@ -16,6 +17,7 @@ pub mod rustls;
 #[cfg(feature = "rustls")]
 pub use acceptor::Acceptor;
 pub use group::{Group, UnknownGroup};
+pub use known::{KnownGroup, Strength};
 pub use policy::{Policy, PostQuantumGroup, Selection};
 pub use ringless;
 

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use ringless::{Scheme, names};
 
+use crate::known::{P256_ML_KEM_768, P384_ML_KEM_1024, X25519_ML_KEM_768};
 use crate::{Group, UnknownGroup};
 
 /// The key exchanges that a connection may use, best first.
@@ -52,7 +53,7 @@ impl Policy {
     pub fn groups(&self) -> impl Iterator<Item = Group> {
         self.post_quantum.iter().filter_map(|allowed| match allowed {
             PostQuantumGroup::Ours(group) => Some(*group),
-            PostQuantumGroup::X25519MlKem768 => None,
+            _ => None,
         })
     }
 
@@ -85,16 +86,31 @@ impl Default for Policy {
 pub enum PostQuantumGroup {
     /// One that ringless implements.
     Ours(Group),
-    /// The hybrid that browsers speak. The TLS library supplies it: rustls, or OpenSSL from 3.5.
+    /// The ML-KEM hybrid that browsers speak.
     X25519MlKem768,
+    /// ML-KEM-768 with P-256. No policy allows it unless it is named.
+    SecP256r1MlKem768,
+    /// ML-KEM-1024 with P-384. No policy allows it unless it is named.
+    SecP384r1MlKem1024,
 }
 
 impl PostQuantumGroup {
+    /// The groups that the TLS library supplies: rustls, or OpenSSL from 3.5.
+    pub const ML_KEM: [Self; 3] =
+        [Self::X25519MlKem768, Self::SecP256r1MlKem768, Self::SecP384r1MlKem1024];
+
+    /// Whether it is one of [`ML_KEM`](Self::ML_KEM).
+    pub const fn is_ml_kem(&self) -> bool {
+        !matches!(self, Self::Ours(_))
+    }
+
     /// Its name, as OpenSSL spells it.
     pub const fn name(&self) -> &'static str {
         match self {
             Self::Ours(group) => group.name(),
-            Self::X25519MlKem768 => "X25519MLKEM768",
+            Self::X25519MlKem768 => X25519_ML_KEM_768.1,
+            Self::SecP256r1MlKem768 => P256_ML_KEM_768.1,
+            Self::SecP384r1MlKem1024 => P384_ML_KEM_1024.1,
         }
     }
 
@@ -102,7 +118,9 @@ impl PostQuantumGroup {
     pub const fn code_point(&self) -> u16 {
         match self {
             Self::Ours(group) => group.code_point(),
-            Self::X25519MlKem768 => 0x11ec,
+            Self::X25519MlKem768 => X25519_ML_KEM_768.0,
+            Self::SecP256r1MlKem768 => P256_ML_KEM_768.0,
+            Self::SecP384r1MlKem1024 => P384_ML_KEM_1024.0,
         }
     }
 }
@@ -120,11 +138,10 @@ pub enum Selection {
 
 impl Selection {
     /// The names that are not those of a [`Group`].
-    const NAMED: [(&'static str, Self); 3] = [
-        ("frodo", Self::Frodo),
-        ("iso", Self::Iso),
-        (PostQuantumGroup::X25519MlKem768.name(), Self::One(PostQuantumGroup::X25519MlKem768)),
-    ];
+    fn named() -> impl Iterator<Item = (&'static str, Self)> {
+        let ml_kem = PostQuantumGroup::ML_KEM.map(|group| (group.name(), Self::One(group)));
+        [("frodo", Self::Frodo), ("iso", Self::Iso)].into_iter().chain(ml_kem)
+    }
 
     fn groups(self) -> Vec<PostQuantumGroup> {
         let is_iso = |group: &Group| match group.algorithm().scheme() {
@@ -144,12 +161,12 @@ impl FromStr for Selection {
 
     /// Case, hyphens and underscores do not matter.
     fn from_str(name: &str) -> Result<Self, UnknownGroup> {
-        match Self::NAMED.iter().find(|(known, _)| names::same(name, known)) {
-            Some(&(_, selection)) => Ok(selection),
+        match Self::named().find(|(known, _)| names::same(name, known)) {
+            Some((_, selection)) => Ok(selection),
             None => match Group::from_name(name) {
                 Ok(group) => Ok(Self::One(PostQuantumGroup::Ours(group))),
                 Err(unknown) => {
-                    let others = Self::NAMED.map(|(known, _)| known);
+                    let others = Self::named().map(|(known, _)| known);
                     let nearest =
                         names::suggestion(name, unknown.nearest.into_iter().chain(others));
                     Err(UnknownGroup { nearest, ..unknown })

@@ -12,13 +12,15 @@
 use std::sync::Arc;
 
 use ringless::{EphemeralSecret, Error, PublicKey};
-use rustls::crypto::aws_lc_rs::{default_provider, kx_group::X25519MLKEM768};
+use rustls::client::{KeyShareSelection, KeyShareSelector};
+use rustls::crypto::aws_lc_rs::default_provider;
+use rustls::crypto::aws_lc_rs::kx_group::{SECP256R1MLKEM768, SECP384R1MLKEM1024, X25519MLKEM768};
 use rustls::crypto::{
     ActiveKeyExchange, CompletedKeyExchange, CryptoProvider, SharedSecret, SupportedKxGroup,
 };
 use rustls::ffdhe_groups::FfdheGroup;
 use rustls::server::ClientHello;
-use rustls::{NamedGroup, OtherError, ProtocolVersion};
+use rustls::{ClientConfig, NamedGroup, OtherError, ProtocolVersion};
 
 use crate::{Group, Policy, PostQuantumGroup};
 
@@ -36,15 +38,39 @@ pub fn provider_with(groups: impl IntoIterator<Item = Group>) -> CryptoProvider 
     provider
 }
 
-/// AWS-LC's provider, held to a policy. A client sends a share for its first group. A server needs
-/// an [`Acceptor`](crate::Acceptor) instead, or the policy's fallback would win.
+/// AWS-LC's provider, held to a policy. A client should also call [`send_one_share`]. A server
+/// needs an [`Acceptor`](crate::Acceptor) instead, or the policy's fallback would win.
 pub fn provider_for(policy: &Policy) -> CryptoProvider {
     let mut provider = provider_with([]);
     provider.kx_groups.extend(policy.post_quantum().iter().map(|allowed| match *allowed {
         PostQuantumGroup::Ours(group) => kx_group(group),
         PostQuantumGroup::X25519MlKem768 => X25519MLKEM768,
+        PostQuantumGroup::SecP256r1MlKem768 => SECP256R1MLKEM768,
+        PostQuantumGroup::SecP384r1MlKem1024 => SECP384R1MLKEM1024,
     }));
     if policy.allows_classical() { allow_classical(provider) } else { provider }
+}
+
+/// Makes a client send one key share: for its first group, or for the one that the server chose
+/// last time.
+///
+/// rustls would add a second, for X25519MLKEM768. With FrodoKEM-976 the ClientHello then needs two
+/// records, and HAProxy, which reads only the first, misses the SNI about half the time.
+pub fn send_one_share(config: &mut ClientConfig) {
+    config.kx_selector = &OneShare;
+}
+
+#[derive(Debug)]
+struct OneShare;
+
+impl KeyShareSelector for OneShare {
+    fn select_key_shares(
+        &self,
+        hint: Option<usize>,
+        _: &[&'static dyn SupportedKxGroup],
+    ) -> KeyShareSelection {
+        KeyShareSelection::new().with(hint.unwrap_or(0))
+    }
 }
 
 /// Adds X25519MLKEM768, last, for peers that have none of our groups. A server needs an

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use rcgen::{CertifiedKey, KeyPair};
 use ringless_tls::rustls::{
-    allow_classical, allow_ml_kem, kx_group, provider, provider_for, provider_with,
+    allow_classical, allow_ml_kem, kx_group, provider, provider_for, provider_with, send_one_share,
 };
-use ringless_tls::{Acceptor, Group, Policy};
+use ringless_tls::{Acceptor, Group, Policy, PostQuantumGroup};
 use rustls::crypto::{CryptoProvider, aws_lc_rs::default_provider};
 use rustls::version::{TLS12, TLS13};
 use rustls::{
@@ -33,6 +33,7 @@ fn new_client((provider, versions): (CryptoProvider, Versions)) -> Result<Connec
         .with_root_certificates(roots)
         .with_no_client_auth();
     config.max_fragment_size = RECORD;
+    send_one_share(&mut config);
     Ok(ClientConnection::new(config.into(), "localhost".try_into().unwrap())?.into())
 }
 
@@ -184,5 +185,28 @@ fn an_acceptor_gives_each_client_the_best_that_the_policy_allows() {
         (&policy(&["frodo"]), (default_provider(), BOTH)),
     ] {
         assert!(matches!(connect_to(policy, client), Err(Error::PeerIncompatible(_))));
+    }
+}
+
+#[test]
+fn the_default_hello_has_one_share_and_would_fit_one_record() {
+    for policy in [Policy::default(), Policy::default().allow_classical()] {
+        let (mut client, mut wire) =
+            (new_client((provider_for(&policy), BOTH)).unwrap(), Vec::new());
+        while client.wants_write() {
+            client.write_tls(&mut wire).unwrap();
+        }
+        assert!((Group::default().client_share_len()..1 << 14).contains(&wire.len()));
+    }
+}
+
+#[test]
+fn each_ml_kem_hybrid_is_served_only_where_it_is_named() {
+    for group in PostQuantumGroup::ML_KEM {
+        let client = || (provider_for(&policy(&[group.name()])), BOTH);
+        let connection = connect_to(&policy(&["frodo", group.name()]), client()).unwrap();
+        assert_eq!(u16::from(negotiated(&connection)), group.code_point());
+        let by_default = connect_to(&Policy::default(), client());
+        assert_eq!(by_default.is_ok(), group == PostQuantumGroup::X25519MlKem768);
     }
 }
