@@ -1,8 +1,11 @@
 //! Key files: ours, other libraries', and what people give in their place.
 
+use std::io::{BufReader, Read};
+
 use pkcs5::der::Encode;
 use pkcs5::pbes2::{EncryptionScheme, Kdf, Parameters};
-use ringless::keyfile::{self, Contents, Format, KeyFileError, Kind};
+use ringless::keyfile::pem::{self, Damage};
+use ringless::keyfile::{self, Contents, Format, KeyFileError, Kind, ShortKey, Typo};
 use ringless::{Algorithm, Curve, Error, PrivateKey, PublicKey};
 use sha3::{Digest, Sha3_256};
 
@@ -14,10 +17,13 @@ fn text(key: &PrivateKey) -> String {
     String::from_utf8(key.to_pem().as_bytes().into()).unwrap()
 }
 
-/// A DER element with a two-byte length.
+/// A DER element of under 128 bytes, or over 255.
 fn element(tag: u8, parts: &[&[u8]]) -> Vec<u8> {
     let body = parts.concat();
-    [&[tag, 0x82], &(body.len() as u16).to_be_bytes()[..], &body].concat()
+    match (body.len() as u16).to_be_bytes() {
+        [0, len] => [&[tag, len][..], &body].concat(),
+        [high, low] => [&[tag, 0x82, high, low][..], &body].concat(),
+    }
 }
 
 #[test]
@@ -132,6 +138,10 @@ fn anything_else_is_refused_for_what_it_is() {
         (key.to_bytes().as_bytes().into(), "not a PEM or DER"),
         (Vec::new(), "not a PEM or DER"),
         (pem.as_bytes()[..1000].into(), "END line"),
+        (pem.as_bytes()[1000..].into(), "BEGIN line"),
+        (pem.replacen("KEY-----", "KEY", 1).into(), "BEGIN line"),
+        (pem.lines().flat_map(|line| ["# ", line, "\n"]).collect::<String>().into(), "not a PEM"),
+        (hex::decode("30030101ff").unwrap(), "DER of an unknown kind"),
         (pem.replacen("-\nM", "-\n*", 1).into(), "base 64"),
         (der[..1000].into(), "damaged"),
         ([&der[..], &[0]].concat(), "damaged"),
@@ -211,8 +221,12 @@ fn armoured(label: &str, der: &[u8]) -> String {
 const ISSUER: &[u8] = b"\x30\x02\x31\x00";
 
 fn certificate(version: &[u8], public_key: &[u8]) -> Vec<u8> {
+    issued(version, ISSUER, &[0x30, 0], public_key)
+}
+
+fn issued(version: &[u8], issuer: &[u8], subject: &[u8], public_key: &[u8]) -> Vec<u8> {
     let (serial, empty): (&[u8], &[u8]) = (&[2, 2, 0, 0x80], &[0x30, 0]);
-    let signed = element(0x30, &[version, serial, empty, ISSUER, empty, empty, public_key]);
+    let signed = element(0x30, &[version, serial, empty, issuer, empty, subject, public_key]);
     element(0x30, &[&signed, empty, &[3, 1, 0]])
 }
 
@@ -221,7 +235,9 @@ fn a_certificate_is_a_public_key_with_an_issuer_and_a_serial_number() {
     let public = key(Algorithm::RECOMMENDED).public_key().clone();
     for version in [&[][..], &[0xa0, 3, 2, 1, 2]] {
         let der = certificate(version, &public.to_der().unwrap());
-        for file in [der.clone(), armoured("CERTIFICATE", &der).into()] {
+        let with_trust = [&der[..], b"\x30\x04\x0c\x02Al"].concat();
+        let pems = [armoured("CERTIFICATE", &der), armoured("TRUSTED CERTIFICATE", &with_trust)];
+        for file in pems.map(String::into_bytes).into_iter().chain([der.clone(), with_trust]) {
             let (read, Some(found)) = PublicKey::decode_with_certificate(&file, None).unwrap()
             else {
                 panic!()
@@ -230,6 +246,7 @@ fn a_certificate_is_a_public_key_with_an_issuer_and_a_serial_number() {
                 (&read, found.issuer(), found.serial_number()),
                 (&public, ISSUER, &[2, 2, 0, 0x80][..])
             );
+            assert!(found.as_der() == der);
             assert!(matches!(Contents::decode(&file, None, None), Ok(Contents::Certificate(..))));
             assert!(
                 PrivateKey::from_key_file(&file).unwrap_err().to_string().contains("a certificate")
@@ -341,6 +358,202 @@ fn other_encryption_is_read_within_the_limits_and_refused_past_them_unasked() {
         let file = file(&pbkdf2, Parameters { kdf, ..pbkdf2.clone() });
         let error = PrivateKey::decode(&file, None, None).unwrap_err().to_string();
         assert!(error.contains(answer), "{error:?} should say {answer:?}");
+    }
+}
+
+#[test]
+fn what_we_encrypt_is_what_another_library_would() {
+    let key = key(Algorithm::FRODOKEM_640_AES);
+    let file = key.encode(Format::Der, Some(b"word")).unwrap();
+    let mut fields = pkcs5::der::SliceReader::new(&file.as_bytes()[4..]).unwrap();
+    let scheme: pkcs5::EncryptionScheme = pkcs5::der::Decode::decode(&mut fields).unwrap();
+    let mut buffer = [key.to_der().as_bytes(), &[0; 16]].concat();
+    let ciphertext = scheme.encrypt_in_place("word", &mut buffer, key.to_der().as_bytes().len());
+    let fields = [scheme.to_der().unwrap(), element(4, &[ciphertext.unwrap()])];
+    assert!(file.as_bytes() == element(0x30, &[&fields.concat()]));
+}
+
+#[test]
+fn an_iv_of_the_wrong_length_is_damage() {
+    // PBKDF2, and triple DES with an IV of one byte.
+    let scheme = "303206092a864886f70d01050d3025301406092a864886f70d01050c300704020000020101\
+                  300d06082a864886f70d0307040100";
+    let file = element(0x30, &[&hex::decode(scheme).unwrap(), &element(4, &[&[0; 256]])]);
+    let error = keyfile::decrypt(&file, Some(b"word")).unwrap_err().to_string();
+    assert!(error.contains("the length of its IV"), "{error}");
+}
+
+/// Each block's label, and its bytes or its damage.
+fn blocks(file: &str) -> Vec<(String, Result<Vec<u8>, Damage>)> {
+    let blocks = pem::blocks(file.as_bytes()).into_iter();
+    blocks.map(|it| (it.label.to_string(), it.der.map(|der| der.as_bytes().into()))).collect()
+}
+
+#[test]
+fn pem_is_read_alike_in_memory_and_as_a_stream() {
+    let block = "-----BEGIN X509 CRL-----\nREVS\n-----END X509 CRL-----\n";
+    let commented = block.lines().flat_map(|line| [" # ", line, "\r\n"]).collect::<String>();
+    for (file, count) in [
+        (block.into(), 1),
+        (block.trim_end().repeat(3), 3),
+        (block.replace('\n', " "), 1),
+        (block.replace("RE", "R\n# remark - with a dash\nE"), 1),
+        (block.chars().flat_map(|letter| [letter, '\0']).collect(), 1),
+        (block.trim_end_matches(['-', '\n']).into(), 1),
+        (format!("\u{feff}{commented}{block}{commented}"), 1),
+        (format!("key #1: {block}ENDORSED -----\n-----END of list-----"), 1),
+        (format!("----- BEGIN of notes\n{block}"), 1),
+        (commented, 0),
+    ] {
+        assert_eq!(blocks(&file), vec![("X509 CRL".into(), Ok(b"DER".into())); count], "{file:?}");
+        for capacity in [1, 3, 1000] {
+            let mut reader = pem::Reader::new(BufReader::with_capacity(capacity, file.as_bytes()));
+            for _ in 0..count {
+                assert!(reader.next_block(1000).unwrap().unwrap().is("X509 CRL"));
+                assert_eq!(std::io::read_to_string(&mut reader).unwrap(), "REVS");
+            }
+            assert!(reader.next_block(1000).unwrap().is_none());
+        }
+    }
+    assert!(
+        pem::Reader::new(std::io::BufReader::new(std::io::repeat(b'-')))
+            .next_block(1000)
+            .unwrap()
+            .is_none()
+    );
+}
+
+#[test]
+fn a_damaged_block_is_reported_and_hides_no_other() {
+    let sound = "-----BEGIN CMS-----\nREVS\n-----END CMS-----\n";
+    for (file, damage) in [
+        (sound.replace("-----END CMS-----", ""), Damage::NoEnd),
+        (sound.replace("-----BEGIN CMS-----", ""), Damage::NoBegin),
+        (sound.replace("RE", "R-E"), Damage::Base64),
+        (sound.replace("RE", "Proc-Type: 4,ENCRYPTED\n\nRE"), Damage::LegacyEncryption),
+    ] {
+        let file = file + sound;
+        assert_eq!(blocks(&file), [("CMS".into(), Err(damage)), ("CMS".into(), Ok(b"DER".into()))]);
+        if matches!(damage, Damage::NoEnd | Damage::Base64) {
+            let mut reader = pem::Reader::new(file.as_bytes());
+            reader.next_block(1000).unwrap();
+            let error = reader.read_to_end(&mut Vec::new()).unwrap_err();
+            assert_eq!(error.downcast::<Damage>().unwrap(), damage);
+        }
+    }
+    assert_eq!(blocks("-----BEGIN CERTIFICATE"), [("CERTIFICATE".into(), Err(Damage::NoEnd))]);
+}
+
+#[test]
+fn a_file_of_recipients_leaves_nobody_out() {
+    let keys = [Algorithm::FRODOKEM_640_AES, Algorithm::FRODOKEM_640_SHAKE].map(key);
+    let [alice, bob] = keys.each_ref().map(|key| key.public_key().to_der().unwrap());
+    let ed25519 = hex::decode(format!("302a300506032b6570032100{}", "00".repeat(32))).unwrap();
+    let (root, stranger): (&[u8], &[u8]) = (b"\x30\x01r", b"\x30\x01s");
+    let foreign =
+        |issuer, subject| armoured("CERTIFICATE", &issued(&[], issuer, subject, &ed25519));
+    let (bare, certified) = (armoured("PUBLIC KEY", &alice), certificate(&[], &bob));
+    let chain = armoured("CERTIFICATE", &certified) + &foreign(root, ISSUER) + &foreign(root, root);
+    let team = format!("Alice\n{bare}Bob\n{chain}{bare}");
+    for file in [team.as_bytes(), &[alice, certified].concat()] {
+        let found = PublicKey::decode_all(file).unwrap();
+        let found = Vec::from_iter(found.iter().map(|(key, it)| (key, it.is_some())));
+        assert!(found == [(keys[0].public_key(), false), (keys[1].public_key(), true)]);
+    }
+    for (extra, cause) in [
+        (foreign(root, stranger), "another algorithm (Ed25519)"),
+        (armoured("PUBLIC KEY", &ed25519), "another algorithm (Ed25519)"),
+        (text(&keys[0]), "this is a private key"),
+        (bare[..999].into(), "END line"),
+        (bare[999..].into(), "BEGIN line"),
+    ] {
+        let error = PublicKey::decode_all((team.clone() + &extra).as_bytes()).unwrap_err();
+        let error = error.to_string();
+        assert!(error.starts_with("entry 6 of 6: ") && error.contains(cause), "{error}");
+    }
+    assert!(PublicKey::decode_all(foreign(root, root).as_bytes()).is_err());
+    assert_eq!(PublicKey::decode_all(b"# nobody\n"), Err(KeyFileError::NotAKeyFile.into()));
+    assert_eq!(PublicKey::decode_all(bare.repeat(100).as_bytes()).unwrap().len(), 1);
+}
+
+/// FrodoKEM-640-AES+X25519, from the bytes 0 to 31, as a separate program derived it.
+const SHORT: &str = "RINGLESS-KEY-1QSQSQQGZQVZQ2PS8PQYS5ZCVP58Q7YQ3ZGF3G9GKZUVPJXSMRSW3U8C9WRC94";
+const SHORT_FINGERPRINT: &str = "9627ed964d2d6f8097d7dead024877ee439b904fc81f6d0fee7e1b7a6b786149";
+
+#[test]
+fn a_short_key_opens_as_it_is_typed_back() {
+    let short = ShortKey::parse(SHORT.as_bytes()).unwrap();
+    assert_eq!(short.to_text().as_bytes(), format!("{SHORT}\n").as_bytes());
+    assert!(!format!("{short:?}").contains("QSQS"));
+    let grouped = |gap: &[u8]| Vec::from_iter(SHORT.as_bytes().chunks(5)).join(gap);
+    let public = short.private_key().public_key().to_pem().unwrap();
+    for file in [
+        SHORT.to_lowercase().into(),
+        SHORT.replace('Q', "q").replace('-', "\u{2013}").into(),
+        grouped(b" "),
+        grouped(b"-"),
+        grouped(b"\r\n\t"),
+        format!("# Backups of 2026\n{SHORT}\n{public}").into(),
+        format!("\u{feff}{SHORT}\r\n").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ] {
+        let key = PrivateKey::from_key_file(&file).unwrap();
+        assert_eq!(hex::encode(key.public_key().fingerprint().unwrap()), SHORT_FINGERPRINT);
+    }
+    let private = Err(KeyFileError::OtherKind(Kind::Private).into());
+    assert_eq!(PublicKey::from_key_file(SHORT.as_bytes()), private);
+    assert!(matches!(Contents::decode(SHORT.as_bytes(), None, None), Ok(Contents::Private(_))));
+    let remark = format!("ringless key for backups\n{public}");
+    assert!(matches!(Contents::decode(remark.as_bytes(), None, None), Ok(Contents::Public(_))));
+}
+
+#[test]
+fn every_slip_in_a_short_key_is_caught() {
+    let typo = |text: &[u8]| match Contents::decode(text, None, None) {
+        Err(Error::KeyFile(KeyFileError::Mistyped(typo))) => typo,
+        other => panic!("{other:?}"),
+    };
+    for at in 14..SHORT.len() {
+        for wrong in (b'!'..=b'Z').filter(|&it| it != b'-' && it != SHORT.as_bytes()[at]) {
+            let mut text = Vec::from(SHORT);
+            text[at] = wrong;
+            let can_occur = wrong.is_ascii_alphanumeric() && !b"BIO1".contains(&wrong);
+            assert_eq!(
+                typo(&text),
+                if can_occur { Typo::Checksum } else { Typo::Character(at + 1) }
+            );
+        }
+        assert_eq!(typo(&SHORT.as_bytes()[..at]), Typo::Length(at));
+    }
+    assert_eq!(typo(SHORT.repeat(2).as_bytes()), Typo::Length(148));
+    assert_eq!(typo(SHORT.replace("-1", "-l").as_bytes()), Typo::Separator);
+}
+
+#[test]
+fn every_algorithm_with_key_files_has_short_keys() {
+    for algorithm in Algorithm::nameable() {
+        match ShortKey::generate(algorithm) {
+            Ok(short) => {
+                let read = PrivateKey::decode(short.to_text().as_bytes(), Some(algorithm), None);
+                assert_eq!(read.unwrap().to_bytes(), short.private_key().to_bytes());
+            }
+            Err(error) => assert!(algorithm.is_one_time(), "{error}"),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs RINGLESS_VECTORS"]
+fn short_keys_from_another_program_give_their_fingerprints() {
+    let folder = std::env::var("RINGLESS_VECTORS").unwrap();
+    let cases = std::fs::read(format!("{folder}/streams/short-keys.json")).unwrap();
+    let cases: [serde_json::Value; 4] = serde_json::from_slice(&cases).unwrap();
+    for case in cases {
+        let text = case["short_key"].as_str().unwrap();
+        let short = ShortKey::parse(text.as_bytes()).unwrap();
+        let public = short.private_key().public_key();
+        assert_eq!(public.algorithm().name(), case["algorithm"]);
+        assert_eq!(hex::encode(public.fingerprint().unwrap()), case["fingerprint"]);
+        assert_eq!(short.to_text().as_bytes().trim_ascii_end(), text.as_bytes());
     }
 }
 

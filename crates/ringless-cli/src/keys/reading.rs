@@ -23,6 +23,12 @@ pub(crate) struct PassphraseArgs {
     from_file: std::sync::OnceLock<Passphrase>,
 }
 
+impl From<Option<PathBuf>> for PassphraseArgs {
+    fn from(passphrase_file: Option<PathBuf>) -> Self {
+        Self { passphrase_file, from_file: Default::default() }
+    }
+}
+
 impl PassphraseArgs {
     pub(crate) fn file(&self) -> Option<&Path> {
         self.passphrase_file.as_deref()

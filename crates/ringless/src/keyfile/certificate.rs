@@ -12,6 +12,7 @@ pub struct Certificate {
     der: Vec<u8>,
     serial_number: Vec<u8>,
     issuer: Vec<u8>,
+    subject: Vec<u8>,
 }
 
 impl Certificate {
@@ -30,6 +31,10 @@ impl Certificate {
         &self.serial_number
     }
 
+    pub(super) fn subject(&self) -> &[u8] {
+        &self.subject
+    }
+
     /// The certificate and its SubjectPublicKeyInfo (RFC 5280, section 4.1). The other fields are
     /// passed over whole, so that no oddity in them keeps a key from being read.
     pub(super) fn parse(der: &[u8]) -> der::Result<(Self, &[u8])> {
@@ -45,7 +50,7 @@ impl Certificate {
         let serial_number = next(Tag::Integer)?.into();
         let _signature_algorithm = next(Tag::Sequence)?;
         let issuer = next(Tag::Sequence)?.into();
-        let (_validity, _subject) = (next(Tag::Sequence)?, next(Tag::Sequence)?);
-        Ok((Self { der: der.into(), serial_number, issuer }, next(Tag::Sequence)?))
+        let (_validity, subject) = (next(Tag::Sequence)?, next(Tag::Sequence)?.into());
+        Ok((Self { der: der.into(), serial_number, issuer, subject }, next(Tag::Sequence)?))
     }
 }

@@ -1,11 +1,12 @@
 //! Why a key file was refused.
 
+use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 
 /// Which half of a key pair a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// PKCS#8.
+    /// PKCS#8, or a short key.
     Private,
     /// A SubjectPublicKeyInfo, alone or in a certificate.
     Public,
@@ -18,12 +19,30 @@ pub enum KeyFileError {
     /// It is longer than [`MAX_LEN`](super::MAX_LEN).
     #[error("the file is over 1 MiB, far larger than any key")]
     TooLarge,
-    /// It is neither PEM nor DER.
-    #[error("this is not a PEM or DER key file; a raw key needs its algorithm named")]
+    /// It is longer than [`MAX_RECIPIENTS_LEN`](super::MAX_RECIPIENTS_LEN).
+    #[error("the file is over 32 MiB, the limit for a file of public keys")]
+    TooManyKeys,
+    /// It is not PEM, DER or a short key.
+    #[error(
+        "this is not a PEM or DER key file, nor a short key; a raw key needs its algorithm named"
+    )]
     NotAKeyFile,
     /// Its armour or its DER is broken, for this reason.
     #[error("the key file is damaged: {0}")]
     Malformed(String),
+    /// It is a short key, with a mistake.
+    #[error("the short key is mistyped: {0}")]
+    Mistyped(Typo),
+    /// One of several keys in a file was refused.
+    #[error("entry {number} of {count}: {cause}")]
+    Entry {
+        /// Its place in the file, from 1.
+        number: usize,
+        /// The number of blocks of PEM or values of DER.
+        count: usize,
+        /// Why.
+        cause: Box<Self>,
+    },
     /// It holds this kind of key, and the other was asked for.
     #[error("{}", match .0 {
         Kind::Public => "this is a public key, but a private key is needed",
@@ -62,6 +81,12 @@ pub enum KeyFileError {
     /// Deriving its key from the passphrase would pass the limit given.
     #[error("the key file's passphrase would take too much work to check: {0}")]
     TooCostly(String),
+    /// Deriving its key from the passphrase needs more memory than the process can have.
+    #[error("the key file's scrypt needs {mebibytes} MiB of memory, which is not available")]
+    OutOfMemory {
+        /// How much it needs.
+        mebibytes: usize,
+    },
     /// It is encrypted in a way that is not read.
     #[error(
         "the key file's encryption is not supported ({0}); \
@@ -71,6 +96,41 @@ pub enum KeyFileError {
     /// An encrypted key was read or written in a build without the feature `passphrase`.
     #[error("encrypted keys need the feature `passphrase` of the crate ringless")]
     PassphrasesUnavailable,
+}
+
+/// What is wrong with a short key. Counts leave out spaces and line ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[non_exhaustive]
+pub enum Typo {
+    /// The character after the prefix.
+    #[display("it must start with RINGLESS-KEY-1, which ends in the digit one")]
+    Separator,
+    /// It has this many characters.
+    #[display("it has {_0} characters, not 75")]
+    Length(usize),
+    /// The character at this place, from 1, cannot be in a short key.
+    #[display(
+        "character {_0} is wrong; after RINGLESS-KEY-1 come only letters and digits, and never B, I, O or 1"
+    )]
+    Character(usize),
+    /// Each character could be right, but not all of them together.
+    #[display("its checksum does not match, so compare it again with the original")]
+    Checksum,
+}
+
+/// What to add to [`KeyFileError::WrongPassphrase`], if this passphrase has a likely way of being
+/// wrong while it looks right.
+pub fn passphrase_hint(passphrase: &[u8]) -> Option<&'static str> {
+    if passphrase.trim_ascii().len() != passphrase.len() {
+        Some("it starts or ends with a space, which counts")
+    } else if !passphrase.is_ascii() {
+        Some(
+            "it is not ASCII, so its encoding, or the way its accents are composed (NFC or NFD), \
+             may differ from when the key was encrypted",
+        )
+    } else {
+        None
+    }
 }
 
 pub(super) fn malformed(cause: impl ToString) -> KeyFileError {

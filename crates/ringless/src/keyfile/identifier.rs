@@ -17,13 +17,20 @@ const HYBRID: ObjectIdentifier = ObjectIdentifier::new_unwrap(
 );
 
 /// Keys that people are likely to have lying about, to name in an error.
-const OTHERS: [(&str, &str); 9] = [
+const OTHERS: [(&str, &str); 16] = [
     ("1.2.840.113549.1.1.1", "RSA"),
+    ("1.2.840.113549.1.1.10", "RSA-PSS"),
+    ("1.2.840.10040.4.1", "DSA"),
+    ("1.2.840.113549.1.3.1", "DH"),
+    ("1.2.840.10046.2.1", "DH"),
     ("1.2.840.10045.2.1", "EC"),
     ("1.3.101.110", "X25519"),
     ("1.3.101.111", "X448"),
     ("1.3.101.112", "Ed25519"),
     ("1.3.101.113", "Ed448"),
+    ("2.16.840.1.101.3.4.3.17", "ML-DSA-44"),
+    ("2.16.840.1.101.3.4.3.18", "ML-DSA-65"),
+    ("2.16.840.1.101.3.4.3.19", "ML-DSA-87"),
     ("2.16.840.1.101.3.4.4.1", "ML-KEM-512"),
     ("2.16.840.1.101.3.4.4.2", "ML-KEM-768"),
     ("2.16.840.1.101.3.4.4.3", "ML-KEM-1024"),
@@ -63,12 +70,21 @@ pub(super) fn find(identifier: &AlgorithmIdentifierRef<'_>) -> Result<Algorithm,
             Err(malformed("FrodoKEM's identifier takes no parameters"))
         }
         Some(found) => Ok(found),
-        None => {
-            let dotted = identifier.oid.to_string();
-            let name = OTHERS.iter().find(|other| other.0 == dotted).map(|other| other.1.into());
-            Err(KeyFileError::OtherAlgorithm(name.unwrap_or(dotted)))
-        }
+        None => Err(KeyFileError::OtherAlgorithm(name_of(&identifier.oid))),
     }
+}
+
+/// The name of a key's algorithm, ours or another's, or else its identifier in dotted form.
+pub fn name_of(oid: &ObjectIdentifier) -> String {
+    let dotted = oid.to_string();
+    let other = || OTHERS.iter().find(|other| other.0 == dotted).map(|other| other.1);
+    algorithm_of(oid).map(|ours| ours.name()).or_else(other).map(String::from).unwrap_or(dotted)
+}
+
+/// The numbers of its curve, or 0, and of its set: the last two arcs of a hybrid's identifier.
+pub(super) fn numbers_of(algorithm: Algorithm) -> Option<[u8; 2]> {
+    let set = algorithm.row.arcs.as_ref()?.hybrid;
+    Some([algorithm.curve().map_or(0, curve_arc), set].map(|number| number as u8))
 }
 
 fn identifiers(algorithm: Algorithm) -> impl Iterator<Item = ObjectIdentifier> {

@@ -1,11 +1,10 @@
-//! Reading a key: the one place that chooses among raw bytes, DER and PEM.
-
-use alloc::{vec, vec::Vec};
+//! Reading a key: the one place that chooses among raw bytes, DER, PEM and short keys.
 
 use super::certificate::Certificate;
+use super::entries::{entries, refusal_of_file};
 use super::error::{KeyFileError, Kind};
 use super::passphrase::decrypt;
-use super::pem;
+use super::short::ShortKey;
 use super::structure::{self, Structure};
 use crate::{Algorithm, Error, PrivateKey, PublicKey, SecretBytes, wiping};
 
@@ -13,7 +12,7 @@ use crate::{Algorithm, Error, PrivateKey, PublicKey, SecretBytes, wiping};
 pub const MAX_LEN: usize = 1 << 20;
 
 impl PrivateKey {
-    /// Reads a key in any [`Format`](super::Format), and checks it as
+    /// Reads a [`ShortKey`], or a key in any [`Format`](super::Format), which it checks as
     /// [`from_bytes`](Self::from_bytes) does. Raw bytes need their algorithm; a file must agree with
     /// one that is given. The passphrase is used only if the key is encrypted.
     ///
@@ -34,7 +33,7 @@ impl PrivateKey {
         }
     }
 
-    /// Reads unencrypted PKCS#8, as PEM or DER.
+    /// Reads a short key, or unencrypted PKCS#8 as PEM or DER.
     ///
     /// # Errors
     ///
@@ -158,20 +157,30 @@ fn read(
 /// The one key of ours, of the kind wanted, among all that a file holds.
 fn read_file(file: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Contents, Error> {
     if file.len() > MAX_LEN {
-        return Err(KeyFileError::TooLarge.into());
+        return Err(refusal_of_file(file, KeyFileError::TooLarge).into());
     }
-    let elements: Vec<Result<SecretBytes, KeyFileError>> = match structure::is_der(file) {
-        true => vec![Ok(SecretBytes::concat(&[file]))],
-        false => pem::decode(file, wanted),
+    let entries = entries(file, wanted);
+    let short = match wanted {
+        Kind::Private => {
+            ShortKey::parse(file).map(|it| Contents::Private(it.private_key().clone()))
+        }
+        Kind::Public => Err(KeyFileError::NotAKeyFile.into()),
     };
+    if entries.is_empty() {
+        return short.map_err(|error| match error {
+            Error::KeyFile(none @ KeyFileError::NotAKeyFile) => refusal_of_file(file, none).into(),
+            mistyped => mistyped,
+        });
+    }
     // Comparing two encrypted keys would multiply the work that a file can demand.
     let is_encrypted =
         |der: &&SecretBytes| matches!(structure::parse(der.as_bytes()), Ok(Structure::Encrypted));
-    if elements.len() > 1 && elements.iter().flatten().filter(is_encrypted).count() > 1 {
+    if entries.len() > 1 && entries.iter().flatten().filter(is_encrypted).count() > 1 {
         return Err(KeyFileError::Ambiguous.into());
     }
-    let (mut found, mut refusal) = (None::<Contents>, Error::from(KeyFileError::NotAKeyFile));
-    for der in elements {
+    // Before PEM, text that is not quite a short key is a remark.
+    let (mut found, mut refusal) = (short.ok(), Error::from(KeyFileError::NotAKeyFile));
+    for der in entries {
         match der.map_err(Error::from).and_then(|der| import(der.as_bytes(), wanted, passphrase)) {
             Ok(contents) => match &found {
                 None => found = Some(contents),
@@ -198,7 +207,11 @@ fn nearness(error: &Error) -> Option<u8> {
     }
 }
 
-fn import(der: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Contents, Error> {
+pub(super) fn import(
+    der: &[u8],
+    wanted: Kind,
+    passphrase: Option<&[u8]>,
+) -> Result<Contents, Error> {
     match (structure::parse(der)?, wanted) {
         (Structure::Private { algorithm, raw, attached_public_key }, Kind::Private) => {
             let key = PrivateKey::from_bytes(algorithm, raw)?;

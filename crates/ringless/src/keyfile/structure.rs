@@ -1,12 +1,14 @@
 //! The DER structures that hold a key: telling them apart, and finding the raw key in each.
 
+use pkcs8::der::Decode;
 use pkcs8::der::asn1::{AnyRef, OctetStringRef};
-use pkcs8::der::{Decode, Reader, Tag, Tagged};
 use pkcs8::{PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 
 use super::certificate::Certificate;
 use super::error::{KeyFileError, Kind, malformed};
+use super::file_type::FileType;
 use super::identifier;
+use super::outline::recognise_der;
 use crate::{Algorithm, Error};
 
 pub(super) enum Structure<'a> {
@@ -29,38 +31,28 @@ pub fn identify(der: &[u8]) -> Result<(Kind, Algorithm), Error> {
     }
 }
 
-/// DER starts with a SEQUENCE whose length is exact, or is in the long form, which is not UTF-8.
-pub(super) fn is_der(file: &[u8]) -> bool {
-    let [0x30, length, rest @ ..] = file else { return false };
-    (0x81..=0x84).contains(length) || usize::from(*length) == rest.len()
-}
-
 pub(super) fn parse(der: &[u8]) -> Result<Structure<'_>, KeyFileError> {
-    // The tags of the first two fields tell the structures apart.
-    let tags = AnyRef::from_der(der).and_then(|any| {
-        any.sequence(|fields| {
-            let tags = [AnyRef::decode(fields)?.tag(), AnyRef::decode(fields)?.tag()];
-            fields.read_slice(fields.remaining_len()).map(|_| tags)
-        })
-    });
-    match tags.map_err(malformed)? {
-        [Tag::Integer, Tag::Sequence] => private_key(der),
-        [Tag::Sequence, Tag::BitString] => public_key(der, None),
-        [Tag::Sequence, Tag::Sequence] => {
+    let unknown = || malformed("it is not PKCS#8, a SubjectPublicKeyInfo or a certificate");
+    let found = recognise_der(der).ok_or_else(unknown)?;
+    match (found.file_type, &found.algorithm) {
+        (_, Some(name)) if Algorithm::nameable().all(|ours| ours.name() != name) => {
+            Err(KeyFileError::OtherAlgorithm(name.clone()))
+        }
+        (FileType::PrivateKey, _) => private_key(der),
+        (FileType::PublicKey, _) => public_key(der, None),
+        (FileType::Certificate, _) => {
             let (certificate, key) = Certificate::parse(der).map_err(malformed)?;
             public_key(key, Some(certificate))
         }
-        // Nobody should be asked for the passphrase of a key that cannot be ours.
-        [Tag::Sequence, Tag::OctetString]
-            if Some(der.len()) < Algorithm::FRODOKEM_640_AES.private_key_len() =>
-        {
-            Err(KeyFileError::OtherAlgorithm("an encrypted one with short keys".into()))
+        (FileType::EncryptedPrivateKey, _) => {
+            AnyRef::from_der(der).map_err(malformed)?;
+            // Nobody should be asked for the passphrase of a key that cannot be ours.
+            match Some(der.len()) < Algorithm::FRODOKEM_640_AES.private_key_len() {
+                true => Err(KeyFileError::OtherAlgorithm("encrypted, and of a small size".into())),
+                false => Ok(Structure::Encrypted),
+            }
         }
-        [Tag::Sequence, Tag::OctetString] => Ok(Structure::Encrypted),
-        // PKCS#1 and SEC 1.
-        [Tag::Integer, Tag::Integer] => Err(KeyFileError::OtherAlgorithm("RSA".into())),
-        [Tag::Integer, Tag::OctetString] => Err(KeyFileError::OtherAlgorithm("EC".into())),
-        _ => Err(malformed("it is not PKCS#8, a SubjectPublicKeyInfo or a certificate")),
+        _ => Err(KeyFileError::OtherContent(found.with_advice())),
     }
 }
 

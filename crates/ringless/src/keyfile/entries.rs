@@ -1,0 +1,89 @@
+//! Splitting a key file into the keys and certificates that it holds.
+
+use alloc::{format, vec::Vec};
+
+use pkcs8::der::{Reader, SliceReader};
+
+use super::error::{KeyFileError, Kind, malformed};
+use super::file_type::{FileType, Recognised};
+use super::outline::recognise_der;
+use super::pem::{self, Block};
+use super::recognise::{recognise, recognise_block};
+use crate::SecretBytes;
+
+/// The DER of something that may be a key of the kind wanted, or else why it is not.
+pub(super) type Entry = Result<SecretBytes, KeyFileError>;
+
+/// One entry for each block of PEM or value of DER. Any other file has none.
+pub(super) fn entries(file: &[u8], wanted: Kind) -> Vec<Entry> {
+    match is_der(file) {
+        true => der_entries(file),
+        false => pem::blocks(file).into_iter().map(|block| pem_entry(block, wanted)).collect(),
+    }
+}
+
+/// Why a file that has no entries, or is too large to be split, holds no key.
+pub(super) fn refusal_of_file(file: &[u8], otherwise: KeyFileError) -> KeyFileError {
+    let is_no_key = |found: &Recognised| {
+        !matches!(found.file_type, FileType::EncryptedPrivateKey | FileType::Certificate)
+    };
+    match recognise(file).filter(is_no_key) {
+        Some(found) if found.file_type == FileType::ShortKey => {
+            KeyFileError::OtherKind(Kind::Private)
+        }
+        Some(found) => KeyFileError::OtherContent(found.with_advice()),
+        None => otherwise,
+    }
+}
+
+/// DER starts with a SEQUENCE whose length is exact, or is in a long form, which is not UTF-8.
+fn is_der(file: &[u8]) -> bool {
+    let [0x30, length, rest @ ..] = file else { return false };
+    (0x80..=0x88).contains(length) || usize::from(*length) == rest.len()
+}
+
+fn der_entries(mut file: &[u8]) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    while !file.is_empty() {
+        let (value, rest) = split_value(file).unwrap_or((file, &[]));
+        let is_whole = value.starts_with(&[0x30]) && split_value(value).is_some();
+        entries.push(match recognise_der(value) {
+            None if is_whole => Err(KeyFileError::OtherContent("DER of an unknown kind".into())),
+            _ => Ok(SecretBytes::concat(&[value])),
+        });
+        file = rest;
+    }
+    entries
+}
+
+/// A block is judged by its label first, so that damage to one of another kind does no harm.
+fn pem_entry(block: Block, wanted: Kind) -> Entry {
+    let Some(found) = recognise_block(&block) else {
+        return Err(KeyFileError::OtherContent(format!("a PEM block of type {}", block.label)));
+    };
+    if let Some(algorithm) = block.label.algorithm() {
+        return Err(KeyFileError::OtherAlgorithm(algorithm));
+    }
+    let kind = match (found.file_type, wanted) {
+        (FileType::PrivateKey | FileType::EncryptedPrivateKey, _) => Kind::Private,
+        (FileType::PublicKey, _) | (FileType::Certificate, Kind::Public) => Kind::Public,
+        _ => return Err(KeyFileError::OtherContent(found.with_advice())),
+    };
+    if kind != wanted {
+        return Err(KeyFileError::OtherKind(kind));
+    }
+    let der = block.der.map_err(malformed)?;
+    match split_value(der.as_bytes()) {
+        // OpenSSL's trust settings follow the certificate.
+        Some((certificate, _)) if block.label.is("TRUSTED CERTIFICATE") => {
+            Ok(SecretBytes::concat(&[certificate]))
+        }
+        _ => Ok(der),
+    }
+}
+
+/// The first value, if it is whole DER, and what follows it.
+fn split_value(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let value = SliceReader::new(bytes).ok()?.tlv_bytes().ok()?;
+    Some(bytes.split_at(value.len()))
+}

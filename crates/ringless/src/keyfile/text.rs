@@ -1,0 +1,61 @@
+//! The characters that count in a text file of keys, however it was saved.
+//!
+//! Keys are ASCII, so any other byte is a byte order mark, the zero half of a UTF-16 unit or part
+//! of a remark. Dropping those reads even files that were saved in two encodings and then joined.
+
+use crate::arch::opaque;
+use crate::secret::declassify;
+
+/// All the characters of base 64 and Bech32 are in one class, so branching on it reveals no secret.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    /// Any visible character but a dash.
+    Plain,
+    Dash,
+    Space,
+}
+
+/// Classifies a file's bytes in order, and drops the lines that start with `#`.
+#[derive(Default)]
+pub(super) struct Classifier {
+    line_has_text: bool,
+    in_comment: bool,
+}
+
+impl Classifier {
+    pub(super) fn is_at_line_start(&self) -> bool {
+        !self.line_has_text
+    }
+
+    /// `None` for a byte that does not count.
+    #[inline]
+    pub(super) fn classify(&mut self, byte: u8) -> Option<Class> {
+        let class = if is_always_plain(byte) {
+            Class::Plain
+        } else {
+            match byte {
+                b'\n' | b'\r' => {
+                    *self = Self::default();
+                    Class::Space
+                }
+                b' ' | b'\t' => Class::Space,
+                b'-' => Class::Dash,
+                b'#' => {
+                    self.in_comment |= !self.line_has_text;
+                    Class::Plain
+                }
+                _ => return None,
+            }
+        };
+        self.line_has_text |= class != Class::Space;
+        (!self.in_comment).then_some(class)
+    }
+}
+
+/// Hidden from the optimiser, which could otherwise merge this test with later ones into a jump
+/// table indexed by the byte.
+#[inline]
+pub(super) fn is_always_plain(byte: u8) -> bool {
+    let is_plain = (byte.wrapping_sub(b'!') <= b'~' - b'!') & (byte != b'-') & (byte != b'#');
+    declassify([opaque(is_plain.into()) as u8]) == [1]
+}
