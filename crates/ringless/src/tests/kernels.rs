@@ -114,7 +114,7 @@ proptest! {
         let message = bytes(1, steps.iter().map(|step| step.1).sum());
         for backend in backends() {
             let (mut reservoir, mut hash) = (Reservoir::new(backend, function, &[b"se", b"ed"], 700), function.start(backend));
-            let (mut output, mut known) = (Vec::new(), 0);
+            let (mut output, mut known) = (Vec::<u8>::new(), 0);
             for &(read, revealed, rounds) in &steps {
                 known += revealed;
                 output.extend(reservoir.read(read, &mut hash, &message[..known]));
