@@ -16,7 +16,7 @@ from .tool import ask
 
 PAGE = Path("docs/performance.md")
 PROGRAMS = {"tunnel": tunnel.measure, "scan": scan.measure, "files": files.measure}
-IN_RUST = ["peers", "limits", "schemes", "parts", "keys", "threads", "command"]
+IN_RUST = ["peers", "limits", "schemes", "parts", "keys", "bystanders", "threads", "command"]
 
 
 def machine() -> list[Row]:

@@ -72,11 +72,15 @@ def scan(results: Results) -> list[Row]:
     return only([*one_host, largest_fleet], ["tool", "addresses", "ms", "peak_mb"])
 
 
+def bystanders(results: Results) -> list[Row]:
+    return results["bystanders"]
+
+
 def machine(results: Results) -> list[Row]:
     return results["machine"]
 
 
 SUMMARIES: dict[str, Callable[[Results], list[Row]]] = {
     summary.__name__: summary
-    for summary in [machine, headline, schemes, https, distance, tunnel, files, scan]
+    for summary in [machine, headline, schemes, https, distance, tunnel, files, scan, bystanders]
 }

@@ -64,6 +64,8 @@ COLUMNS: dict[str, tuple[str, Format]] = {
     "limit_steps_us": ("Limit, µs", WHOLE),
     "over_limit": ("Ours over it", RATIO),
     "slowest_over_median": ("Slowest process over the median: as it stands / keeping A", RATIO),
+    "alone_us": ("µs", WHOLE),
+    "with_provider": ("× with the provider", RATIO),
     "exchange_us": ("Exchange, µs", WHOLE),
     "over_parts": ("Over its parts", RATIO),
     "rustls": ("rustls", RATIO),

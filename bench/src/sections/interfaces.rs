@@ -8,9 +8,9 @@ use ringless_tls::Group;
 use ringless_tls::rustls::kx_group;
 use serde_json::{Value, json};
 
-use crate::interfaces::{C, Evp, InTls, Python, Ringless, Rustls};
+use crate::interfaces::{C, Evp, InTls, OtherKeys, Python, Ringless, Rustls};
 use crate::peers::Ecdh;
-use crate::race::{Runner, Warm, check_agreement, median, race, timed};
+use crate::race::{Runner, Warm, check_agreement, median, race, race_calls, timed};
 
 /// rustls and EVP are set against the group in Rust. C and Python are set against the same pairing
 /// outside TLS, where a hybrid also hashes its messages.
@@ -50,6 +50,24 @@ pub fn all(each: Duration) -> Result<Vec<Value>> {
         }))
     };
     Group::ALL.iter().map(row).collect()
+}
+
+/// What loading the provider costs a program's other keys: at first, and once it has made a handshake.
+pub fn other_keys(each: Duration) -> Result<Vec<Value>> {
+    let (without, with) = (OtherKeys::new(false)?, OtherKeys::new(true)?);
+    let row = |work: &str, call: fn(&OtherKeys) -> Result<()>| {
+        let times = race_calls(&mut [&mut || call(&without), &mut || call(&with)], each)?;
+        anyhow::Ok(
+            json!({ "work": work, "alone_us": times[0], "with_provider": times[1] / times[0] }),
+        )
+    };
+    let mut rows = vec![
+        row("Load the CA bundle", OtherKeys::load_ca_bundle)?,
+        row("Encode an EC key", OtherKeys::encode_key)?,
+    ];
+    Evp::new("p384_frodo976aes".parse()?)?.exchange()?;
+    rows.push(row("The same, after an exchange", OtherKeys::encode_key)?);
+    Ok(rows)
 }
 
 /// The throughput of two threads, over that of one.

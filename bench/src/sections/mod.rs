@@ -25,6 +25,8 @@ pub enum Section {
     Process,
     /// Every group through Rust, rustls, EVP, C and Python
     Interfaces,
+    /// What the provider costs OpenSSL's other keys
+    Bystanders,
     /// Seeds, import, prepared keys and cached parameters
     Keys,
     /// Two threads against one
@@ -45,6 +47,7 @@ impl Section {
             Self::Limits => parts::limits(each),
             Self::Process => parts::this_process(each),
             Self::Interfaces => interfaces::all(each),
+            Self::Bystanders => interfaces::other_keys(each),
             Self::Keys => usage::keys(each),
             Self::Threads => interfaces::threads(each),
             Self::Command => usage::command(each),
