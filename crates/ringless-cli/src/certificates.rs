@@ -1,19 +1,42 @@
-//! `--ca`, `--cert` and `--key`: ordinary TLS certificates and their keys.
+//! The options about TLS certificates that commands share, and the advice that names them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use ringless_tls::certificates::{FileError, Trust, read_identity};
+use ringless_pki::{Fault, FileError, Rule, RuleError, Trust, read_identity};
 use rustls::sign::CertifiedKey;
 
 use crate::files;
 
+#[derive(clap::Args, Clone, Default)]
+#[allow(dead_code)]
+pub(crate) struct CrlArgs {
+    /// Refuse the certificates that this CRL revokes; repeat it for more. The peer's issuer must
+    /// then have a current one
+    #[arg(long, value_name = "FILE")]
+    pub(crate) crl: Vec<PathBuf>,
+}
+
 /// The certificates in a file, or else the system's.
-pub(crate) fn trust(file: Option<&Path>) -> Result<Trust> {
+pub(crate) fn trust(file: Option<&Path>) -> Result<ringless_tls::certificates::Trust> {
+    use ringless_tls::certificates::Trust;
     let Some(path) = file else {
         return Trust::system().map_err(|error| anyhow!("{error}; pass --ca FILE"));
     };
     Trust::from_bytes(&files::read(path)?).with_context(|| cannot_use(path))
+}
+
+/// The certificates in `ca`, or else the system's, and these CRLs.
+#[allow(dead_code)]
+pub(crate) fn read_trust(ca: Option<&Path>, crls: &[PathBuf]) -> Result<Trust> {
+    let mut trust = match ca {
+        Some(path) => Trust::from_bytes(&files::read(path)?).with_context(|| cannot_use(path))?,
+        None => Trust::system().map_err(|error| anyhow!("{error}; pass --ca FILE"))?,
+    };
+    for path in crls {
+        trust.add_crls(&files::read(path)?).with_context(|| cannot_use(path))?;
+    }
+    Ok(trust)
 }
 
 /// A certificate and its key. `passphrase` is called only if the key is encrypted.
@@ -33,6 +56,47 @@ pub(crate) fn identity<P: AsRef<[u8]>>(
         let path = if error.is_about_key() { key } else { cert };
         anyhow!(error).context(cannot_use(path))
     })
+}
+
+/// Parses `--allow-name`.
+#[allow(dead_code)]
+pub(crate) fn exact_rule(text: &str) -> Result<Rule, String> {
+    Rule::exact(text).map_err(|error| match error {
+        RuleError::WildcardInUri => format!("{error}; to admit a subtree, use --allow-under"),
+        _ => error.to_string(),
+    })
+}
+
+/// Parses `--allow-under`.
+#[allow(dead_code)]
+pub(crate) fn subtree_rule(text: &str) -> Result<Rule, String> {
+    Rule::under(text).map_err(|error| error.to_string())
+}
+
+/// What to do about a certificate that was refused.
+#[allow(dead_code)]
+pub(crate) fn advice(fault: &Fault) -> &'static str {
+    match fault.cause() {
+        Fault::Expired(_) => "Renew it, or check this machine's clock.",
+        Fault::NotYetValid(_) => "Check this machine's clock.",
+        Fault::WrongName { .. } => "Give a name that it lists in the address, or in --server-name.",
+        Fault::NotAllowed(_) => {
+            "To admit it, give one of its names to --allow-name or --allow-under."
+        }
+        Fault::WrongPurpose(_) => "Replace it with one whose key usage allows that.",
+        Fault::WeakKey(_) => "Replace it with one whose key has at least 2048 bits.",
+        Fault::UnsupportedKey(_) => "RSA, P-256, P-384, P-521, Ed25519 and ML-DSA can be.",
+        Fault::UnsupportedSignature => "Have it signed again, with SHA-256.",
+        Fault::Untrusted(_) | Fault::BadSignature(_) => {
+            "Pass --ca FILE with the CA's certificate or, if it is self-signed, its own. The peer \
+             must send any intermediate certificates."
+        }
+        Fault::Distrusted => "`openssl x509 -in FILE` prints it without those settings.",
+        Fault::NoCrl(_) | Fault::UnusableCrl(..) | Fault::StaleCrl(_) => {
+            "Pass that CA's current CRL with --crl."
+        }
+        _ => "It must be issued again.",
+    }
 }
 
 fn cannot_use(path: &Path) -> String {

@@ -1,0 +1,141 @@
+//! Which clients a server admits.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerifier};
+use rustls::pki_types::{CertificateDer, UnixTime};
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, Error, SignatureScheme};
+
+use crate::certificate::Certificate;
+use crate::dates::Dates;
+use crate::fault::Fault;
+use crate::rule::Rule;
+use crate::side::Side;
+use crate::trust::{Peer, Trust};
+
+/// The clients that a server admits: those that are listed, and those that a CA vouches for.
+#[derive(Debug)]
+pub struct Admission {
+    trust: Trust,
+    rules: Vec<Rule>,
+    /// By the DER of their certificates.
+    listed: HashMap<Vec<u8>, Peer>,
+}
+
+impl Admission {
+    /// Admits whom `trust` verifies and, if there are `rules`, one of those matches.
+    ///
+    /// It also admits each of `peers`, whatever the rules say. Such a certificate is trusted only as
+    /// itself, never as a CA, and goes by the name beside it, since it chose the names inside.
+    pub fn new(trust: Trust, rules: Vec<Rule>, peers: Vec<(String, Certificate)>) -> Self {
+        let entry = |(name, certificate): (_, Certificate)| {
+            (certificate.der().to_vec(), Peer { name, certificate })
+        };
+        Self { trust, rules, listed: peers.into_iter().map(entry).collect() }
+    }
+
+    /// The CAs and CRLs.
+    pub fn trust(&self) -> &Trust {
+        &self.trust
+    }
+
+    /// Judges the certificates that a client sent, its own first.
+    ///
+    /// # Errors
+    ///
+    /// Why it is refused: [`Fault::NotAllowed`] if only the rules refuse it.
+    pub fn admit(&self, sent: &[CertificateDer<'_>], dates: Dates) -> Result<Peer, Fault> {
+        if let Some(peer) = sent.first().and_then(|leaf| self.listed.get(&leaf[..])) {
+            self.trust.verify_as_itself(&peer.certificate, Side::Client, dates)?;
+            return Ok(peer.clone());
+        }
+        let (leaf, names) = self.trust.prove(sent, Side::Client, dates, Certificate::names)?;
+        let admits = |rule: &Rule| names.iter().any(|name| rule.matches(name));
+        if self.rules.is_empty() || self.rules.iter().any(admits) {
+            Ok(Peer::new(leaf, &names))
+        } else {
+            Err(Fault::NotAllowed(names))
+        }
+    }
+
+    /// A verifier for one connection.
+    pub fn verifier(self: &Arc<Self>) -> Arc<ClientVerifier> {
+        Arc::new(ClientVerifier { admission: self.clone(), verdict: OnceLock::new() })
+    }
+}
+
+/// rustls's verifier of one connection's client, which must send a certificate.
+///
+/// rustls chooses its alert by the error, and the errors that give precise alerts cannot carry a
+/// [`Fault`]. So the verdict is kept here, and the client learns whether its CA or its name is wrong.
+#[derive(Debug)]
+pub struct ClientVerifier {
+    admission: Arc<Admission>,
+    verdict: OnceLock<Result<Peer, Fault>>,
+}
+
+impl ClientVerifier {
+    /// `None` if no certificate came. A peer has proved its key only once the handshake completes.
+    pub fn verdict(&self) -> Option<&Result<Peer, Fault>> {
+        self.verdict.get()
+    }
+}
+
+impl ClientCertVerifier for ClientVerifier {
+    /// None, so that a stranger does not learn who is trusted. A client then sends what it has.
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        now: UnixTime,
+    ) -> Result<ClientCertVerified, Error> {
+        let sent = [std::slice::from_ref(leaf), intermediates].concat();
+        let verdict = self.admission.admit(&sent, Dates::At(now.into()));
+        let answer = verdict.as_ref().map(|_| ClientCertVerified::assertion()).map_err(alert);
+        // Shared by two connections, it would report the first one's peer for both.
+        let reused = |_| Error::General("a ClientVerifier serves only one connection".into());
+        self.verdict.set(verdict).map_err(reused)?;
+        answer
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.admission.trust.verify_tls12_signature(message, leaf, signed)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        self.admission.trust.verify_tls13_signature(message, leaf, signed)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.admission.trust.supported_verify_schemes()
+    }
+}
+
+/// The error for which rustls sends the alert that fits.
+fn alert(fault: &Fault) -> Error {
+    match fault.cause() {
+        // access_denied
+        Fault::NotAllowed(_) => CertificateError::ApplicationVerificationFailure.into(),
+        Fault::Untrusted(_) | Fault::BadSignature(_) => CertificateError::UnknownIssuer.into(),
+        Fault::Expired(_) | Fault::NotYetValid(_) => CertificateError::Expired.into(),
+        Fault::Revoked => CertificateError::Revoked.into(),
+        Fault::WrongPurpose(_) => CertificateError::InvalidPurpose.into(),
+        _ => fault.clone().into(),
+    }
+}
