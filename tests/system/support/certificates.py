@@ -79,6 +79,16 @@ class Pki:
     def authority(self, *extensions: str, name: str = "Root", **options: Any) -> Identity:
         return self.make(AUTHORITY, *extensions, name=name, **options)
 
+    def crl(self, by: Identity, *revoked: Identity, dates: tuple[str, str] | None = None) -> Path:
+        """A CRL that lasts a day, or from the first of `dates` to the second."""
+        settings = f"[ca]\ndefault_ca=own\n[own]\ndatabase={self.join()}\nunique_subject=no\n"
+        command = [SYSTEM.command, "ca", "-config", self.join(settings.encode()), "-md", "default"]
+        command += ["-cert", by.cert, "-keyfile", by.key]
+        for identity in revoked:
+            run(*command, "-revoke", identity.cert)
+        period = ["-crl_lastupdate", dates[0], "-crl_nextupdate", dates[1]] if dates else []
+        return self.join(run(*command, "-gencrl", "-crldays", 1, *period, text=False))
+
     def join(self, *parts: bytes) -> Path:
         path = self.folder / f"{next(self._numbers)}.joined"
         path.write_bytes(b"".join(parts))
