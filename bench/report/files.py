@@ -1,4 +1,4 @@
-"""`encrypt` and `decrypt` beside a plain copy, age and `openssl cms`, from files and from pipes.
+"""Streams and CMS beside a plain copy, age and `openssl cms`, from files and from pipes.
 
 It needs age, GNU time, OpenSSL 3.6 where `.ci/files` installs it, and 31 GB of free disk.
 """
@@ -16,15 +16,11 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from support import paths
+
 Row = dict[str, Any]
 
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).resolve().parents[2] / "target"))
-RELEASE = TARGET.resolve() / "release"
-RINGLESS = str(RELEASE / "ringless")
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-OPENSSL = str(
-    Path(os.environ.get("RINGLESS_TOOLS", CACHE / "ringless-ci")) / "openssl-3.6/bin/openssl"
-)
+RINGLESS, OPENSSL = str(paths.RINGLESS), str(paths.OpenSsl("3.6").command)
 
 KB, MB, GB = 10**3, 10**6, 10**9
 # The rounds for each size. A row holds their medians.
@@ -46,16 +42,23 @@ class Contender:
 
 
 # Not through `ringless exec`, whose time would count as OpenSSL's.
-PROVIDERS = ["-provider", "default", "-provider", str(RELEASE / "libringless_provider.so")]
+PROVIDERS = ["-provider", "default", "-provider", str(paths.MODULE)]
 OPENSSL_CMS = [OPENSSL, "cms", *PROVIDERS, "-binary"]
 CONTENDERS = [
     Contender("cp", ["cp"], ["cp"], "{input} {output}", sources=["file"]),
     Contender("cat", ["cat"], ["cat"], "", sources=["pipe"]),
     Contender(
         "ringless",
-        [RINGLESS, "encrypt", "-r", "pub"],
+        [RINGLESS, "encrypt", "-r", "pub", "--format", "stream"],
         [RINGLESS, "decrypt", "-k", "key"],
         "--out {output} {input}",
+    ),
+    Contender(
+        "ringless, CMS",
+        [RINGLESS, "encrypt", "-r", "pub", "--format", "cms"],
+        [RINGLESS, "decrypt", "-k", "key"],
+        "--out {output} {input}",
+        most_bytes=GB,
     ),
     Contender(
         "age",
@@ -195,7 +198,7 @@ def race(plain: Path, size: int, rounds: int) -> list[Row]:
 
 def measure(quick: bool) -> list[Row]:
     # Beside the build, since /tmp may be in memory.
-    with TemporaryDirectory(dir=RELEASE.parent) as folder:
+    with TemporaryDirectory(dir=paths.RELEASE.parent) as folder:
         make_keys(Path(folder))
         sizes = (QUICK if quick else FULL).items()
         return [row for size, rounds in sizes for row in race(Path(folder, "plain"), size, rounds)]

@@ -61,7 +61,7 @@ typedef enum {
     RINGLESS_ERROR_ONE_TIME_ONLY = 9,
     // A one-time secret has already opened another ciphertext.
     RINGLESS_ERROR_ALREADY_USED = 10,
-    // The algorithm has no parameter to cache.
+    // The algorithm has no parameter to cache, or is not for encrypting files.
     RINGLESS_ERROR_UNSUPPORTED = 11,
     // A format, limit or new passphrase cannot be used.
     RINGLESS_ERROR_INVALID_ARGUMENT = 12,
@@ -73,6 +73,12 @@ typedef enum {
     RINGLESS_ERROR_INTERNAL = 15,
     // A key file is encrypted, and the passphrase is missing or wrong.
     RINGLESS_ERROR_PASSPHRASE = 16,
+    // The caller's reader or writer failed, or there is no room for a temporary copy.
+    RINGLESS_ERROR_IO = 17,
+    // No key that was given opens the encrypted file.
+    RINGLESS_ERROR_WRONG_KEY = 18,
+    // An encrypted file is damaged, is not authenticated, or is something else.
+    RINGLESS_ERROR_ENCRYPTED_FILE = 19,
 } ringless_status;
 
 // An algorithm, alone or in a hybrid. The library owns these for as long as it is loaded, and may
@@ -102,8 +108,25 @@ typedef struct {
     bool is_hybrid;
 } ringless_algorithm;
 
+// One of the RINGLESS_FILE constants.
+typedef int ringless_file_format;
+
+// Reads as POSIX `read` does: it returns how many bytes it gave, 0 at the end, and -1 with `errno`
+// set if it fails. It must return, and not throw or jump.
+typedef ptrdiff_t (*ringless_reader)(void *source, uint8_t *buffer, size_t capacity);
+
+// Writes as POSIX `write` does: it returns how many bytes it took, and 0 or -1 if it fails. It
+// must return, and not throw or jump.
+typedef ptrdiff_t (*ringless_writer)(void *destination, const uint8_t *bytes, size_t len);
+
 // One of the RINGLESS_FORMAT constants.
 typedef int ringless_format;
+
+// CMS, which OpenSSL and Bouncy Castle read. It has one tag, at the end, and holds 64 GiB.
+#define RINGLESS_FILE_CMS 0
+
+// A stream of chunks that are checked one by one, for backups.
+#define RINGLESS_FILE_STREAM 1
 
 // The key alone, which does not name its algorithm. One-time schemes have no other.
 #define RINGLESS_FORMAT_RAW 0
@@ -155,6 +178,38 @@ ringless_status ringless_cached_parameter_generate(const ringless_cached_paramet
 
 // Frees a cached parameter. NULL is ignored.
 void ringless_cached_parameter_free(ringless_cached_parameter *parameter);
+
+// Encrypts all that `reader` gives, in constant memory, so that the private key of any one of the
+// recipients decrypts it. After a failure, what was written lacks its end, so no key accepts it.
+//
+// # Safety
+//
+// `recipients` holds `count` pointers. `reader` accepts `source`, and `writer` `destination`.
+RINGLESS_MUST_USE
+ringless_status ringless_encrypt(const ringless_public_key *const *recipients,
+                                 size_t count,
+                                 ringless_file_format format,
+                                 ringless_reader reader,
+                                 void *source,
+                                 ringless_writer writer,
+                                 void *destination);
+
+// Decrypts either format, in constant memory, with whichever of the keys it was encrypted to.
+//
+// No byte is written before it is checked. A stream is written chunk by chunk, so a failure may
+// leave the start of its content. CMS is checked whole first, while a copy of the ciphertext waits
+// in TMPDIR. CMS that has no integrity check is refused.
+//
+// # Safety
+//
+// `keys` holds `count` pointers. `reader` accepts `source`, and `writer` `destination`.
+RINGLESS_MUST_USE
+ringless_status ringless_decrypt(const ringless_private_key *const *keys,
+                                 size_t count,
+                                 ringless_reader reader,
+                                 void *source,
+                                 ringless_writer writer,
+                                 void *destination);
 
 // Writes a public key, and sets `*len` to its length. Given a NULL buffer and a capacity of 0, it
 // only sets `*len`, as it does on RINGLESS_ERROR_BUFFER_TOO_SMALL. Other failures set it to 0.
@@ -233,8 +288,8 @@ ringless_status ringless_private_key_from_bytes(const ringless_algorithm *algori
                                                 size_t bytes_len,
                                                 ringless_private_key **out);
 
-// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key. An encrypted file gives
-// RINGLESS_ERROR_PASSPHRASE.
+// Reads the contents of a PKCS#8 file, PEM or DER, or a short key, and checks the key. An
+// encrypted file gives RINGLESS_ERROR_PASSPHRASE.
 //
 // # Safety
 //

@@ -11,6 +11,7 @@
 pub mod algorithm;
 mod boundary;
 pub mod cached;
+pub mod encryption;
 pub mod export;
 pub mod library;
 pub mod private_key;

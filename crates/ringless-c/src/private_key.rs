@@ -3,7 +3,8 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use ringless::{KeyHandle, PrivateKey, PublicKey};
+use ringless::keyfile::{KeyFileError, passphrase_hint};
+use ringless::{Error, KeyHandle, PrivateKey, PublicKey};
 
 use crate::algorithm::{Algorithm, resolve};
 use crate::boundary::{Output, give, guard, input, required};
@@ -60,8 +61,8 @@ pub unsafe extern "C" fn ringless_private_key_from_bytes(
     })
 }
 
-/// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key. An encrypted file gives
-/// RINGLESS_ERROR_PASSPHRASE.
+/// Reads the contents of a PKCS#8 file, PEM or DER, or a short key, and checks the key. An
+/// encrypted file gives RINGLESS_ERROR_PASSPHRASE.
 ///
 /// # Safety
 ///
@@ -103,7 +104,13 @@ pub unsafe extern "C" fn ringless_private_key_from_encrypted_key_file(
                 input(passphrase.cast(), passphrase_len, "passphrase")?,
             )
         };
-        Ok(handle(PrivateKey::decode(contents, None, Some(passphrase))?))
+        let key = PrivateKey::decode(contents, None, Some(passphrase));
+        key.map(handle).map_err(|error| match (&error, passphrase_hint(passphrase)) {
+            (Error::KeyFile(KeyFileError::WrongPassphrase), Some(hint)) => {
+                Status::RinglessErrorPassphrase.because(format_args!("{error}; {hint}"))
+            }
+            _ => error.into(),
+        })
     })
 }
 

@@ -6,6 +6,7 @@ use std::fmt::Display;
 
 use ringless::Error;
 use ringless::keyfile::KeyFileError;
+use ringless_cms::Error as FileError;
 
 /// The result of a call. A code keeps its number in every release.
 #[repr(C)]
@@ -34,7 +35,7 @@ pub enum Status {
     RinglessErrorOneTimeOnly = 9,
     /// A one-time secret has already opened another ciphertext.
     RinglessErrorAlreadyUsed = 10,
-    /// The algorithm has no parameter to cache.
+    /// The algorithm has no parameter to cache, or is not for encrypting files.
     RinglessErrorUnsupported = 11,
     /// A format, limit or new passphrase cannot be used.
     RinglessErrorInvalidArgument = 12,
@@ -46,10 +47,16 @@ pub enum Status {
     RinglessErrorInternal = 15,
     /// A key file is encrypted, and the passphrase is missing or wrong.
     RinglessErrorPassphrase = 16,
+    /// The caller's reader or writer failed, or there is no room for a temporary copy.
+    RinglessErrorIo = 17,
+    /// No key that was given opens the encrypted file.
+    RinglessErrorWrongKey = 18,
+    /// An encrypted file is damaged, is not authenticated, or is something else.
+    RinglessErrorEncryptedFile = 19,
 }
 
 /// Indexed by [`Status`].
-const MESSAGES: [&CStr; Status::RinglessErrorPassphrase as usize + 1] = [
+const MESSAGES: [&CStr; Status::RinglessErrorEncryptedFile as usize + 1] = [
     c"success",
     c"null pointer",
     c"unknown algorithm",
@@ -67,6 +74,9 @@ const MESSAGES: [&CStr; Status::RinglessErrorPassphrase as usize + 1] = [
     c"back end not available",
     c"internal error",
     c"missing or wrong passphrase",
+    c"cannot read or write",
+    c"wrong key",
+    c"unusable encrypted file",
 ];
 
 thread_local! {
@@ -130,6 +140,23 @@ impl From<Error> for Failure {
                 Status::RinglessErrorBackend
             }
             _ => Status::RinglessErrorInternal,
+        };
+        status.because(error)
+    }
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        let status = match error {
+            FileError::Key(error) => return error.into(),
+            FileError::Read(ref source)
+            | FileError::Write(ref source)
+            | FileError::Spool { ref source, .. } => {
+                return Status::RinglessErrorIo.because(format_args!("{error}: {source}"));
+            }
+            FileError::UnfitRecipient(_) => Status::RinglessErrorUnsupported,
+            FileError::WrongKey => Status::RinglessErrorWrongKey,
+            _ => Status::RinglessErrorEncryptedFile,
         };
         status.because(error)
     }

@@ -34,7 +34,7 @@ Examples:
   Find out whether a server can be reached without it:
     ringless handshake www.example.com --scan
   Encrypt a backup to a colleague's key:
-    ringless encrypt -r alice.pub --out backup.tar.cms backup.tar
+    ringless encrypt -r alice.pub --out backup.enc --from-command -- tar -c photos
 
 `ringless COMMAND --help` explains a command.
 The exit status is 0 for success, 1 for failure, and 2 for wrong usage."
@@ -60,6 +60,8 @@ enum Command {
     Encrypt(encryption::EncryptArgs),
     /// Decrypt a file or a pipe with a private key
     Decrypt(encryption::DecryptArgs),
+    /// Move encrypted files to other recipients
+    Rekey(encryption::RekeyArgs),
     /// Make a key pair
     Keygen(keys::KeygenArgs),
     /// Write the public key of a key or certificate, in any format
@@ -124,6 +126,7 @@ fn run(cli: Cli) -> ExitCode {
         Command::Inspect(args) => keys::inspect(args),
         Command::Encrypt(args) => encryption::encrypt(args),
         Command::Decrypt(args) => encryption::decrypt(args),
+        Command::Rekey(args) => encryption::rekey(args),
         Command::Encaps(args) => keys::encaps(args),
         Command::Decaps(args) => keys::decaps(args),
         Command::Speed(args) => speed::run(args),

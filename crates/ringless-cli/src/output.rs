@@ -1,25 +1,19 @@
 //! Standard output and error, tables, and the error that means wrong usage.
 
 use std::fmt::{Display, Write as _};
-use std::fs::File;
 use std::io::{self, Write as _};
-use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
+use ringless_files::duplicate;
 
 /// Arguments that clap accepts but that make no sense. The exit status is 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct Usage(pub(crate) String);
 
-/// The standard library's own handles hide a closed stream, and never wipe their buffers.
-pub(crate) fn unbuffered(stream: impl AsFd) -> io::Result<File> {
-    Ok(stream.as_fd().try_clone_to_owned()?.into())
-}
-
 /// Unlike `print!`, this does not panic when the reader has gone, as `head` does.
 pub(crate) fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    match unbuffered(io::stdout()).and_then(|mut stdout| stdout.write_all(text.as_ref())) {
+    match duplicate(io::stdout()).and_then(|mut stdout| stdout.write_all(text.as_ref())) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }

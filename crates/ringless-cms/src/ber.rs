@@ -3,10 +3,11 @@
 //! The `der` crate wants a whole value in memory, with a length under 4 GiB. So this reader finds
 //! where each field starts and ends, hands the small ones to `der`, and streams the content.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 
 use der::{DecodeOwned, Encode, Length};
 
+use crate::armour::Input;
 use crate::error::{Error, Result};
 use crate::limits::{MAX_CONTENT_LEN, MAX_DEPTH, MAX_HEADER_LEN};
 
@@ -48,7 +49,7 @@ pub(crate) fn field(tag: u8, value: &[u8]) -> Vec<u8> {
 pub(crate) type Sink<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
 
 pub(crate) struct Reader<'a> {
-    input: BufReader<Box<dyn Read + 'a>>,
+    input: BufReader<Input<'a>>,
     position: u64,
     /// For each field that has been entered and not left, the position of its end, if it states one.
     ends: Vec<Option<u64>>,
@@ -57,7 +58,7 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(input: Box<dyn Read + 'a>) -> Self {
+    pub(crate) fn new(input: Input<'a>) -> Self {
         Self {
             input: BufReader::with_capacity(BUFFER_LEN, input),
             position: 0,
@@ -65,6 +66,10 @@ impl<'a> Reader<'a> {
             header_room: MAX_HEADER_LEN,
             content_room: MAX_CONTENT_LEN,
         }
+    }
+
+    pub(crate) fn input(&self) -> &Input<'a> {
+        self.input.get_ref()
     }
 
     /// The tag of the next field, or `None` at the end of the field that was last entered.
@@ -94,11 +99,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Steps out of every field. The input must end there.
-    pub(crate) fn finish(&mut self) -> Result<()> {
+    pub(crate) fn finish(mut self) -> Result<()> {
         while !self.ends.is_empty() {
             self.leave()?;
         }
-        if self.buffered()?.is_empty() { Ok(()) } else { Err(Error::TrailingBytes) }
+        let surplus = self.input.buffer().len();
+        self.input.into_inner().finish(surplus)
     }
 
     pub(crate) fn decode<T: DecodeOwned>(&mut self, tag: u8) -> Result<T> {

@@ -1,23 +1,23 @@
 //! Reading an encrypted file: its header, then its key, then its content.
 
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{Read, Seek, Write};
 
 use ringless::{PrivateKey, wiping};
 
-use crate::armour;
-use crate::ber::{BUFFER_LEN, Reader};
-use crate::cipher::{Cipher, Decryptor};
+use crate::armour::{self, Armour};
+use crate::ber::Reader;
+use crate::cipher::Cipher;
+use crate::envelope::Envelope;
 use crate::error::{Error, Result};
-use crate::frame::{self, CONTENT, Header};
-use crate::key_wrap::ContentKey;
+use crate::format::Format;
+use crate::frame::{self, ContentType};
 use crate::recipient_info::{RecipientInfo, find_content_key};
+use crate::stream::{self, Opener, Salvage};
 
-/// Ciphertext up to this length waits for its check in memory, and more in a file.
-const MAX_SPOOL_IN_MEMORY: usize = 1 << 20;
-
-/// Decrypts an authenticated file with whichever of `keys` it was encrypted to.
+/// Decrypts a stream or an authenticated CMS message with whichever of `keys` it was encrypted to.
 ///
-/// Nothing is written before the whole file has been checked: see [`Unlocked::write_to`].
+/// Nothing is written before it has been checked. But after an error, `output` may hold the start
+/// of a stream: see [`Unlocked::write_to`].
 pub fn decrypt<'k>(
     keys: impl IntoIterator<Item = &'k PrivateKey>,
     input: impl Read,
@@ -30,8 +30,31 @@ pub fn decrypt<'k>(
 ///
 /// A little more than [`MAX_PREAMBLE_LEN`](crate::limits::MAX_PREAMBLE_LEN) bytes always decide it.
 pub fn is_encrypted(start: &[u8]) -> bool {
-    armour::remove(Box::new(start))
-        .is_ok_and(|binary| frame::read_content_type(&mut Reader::new(binary)).is_ok())
+    match Start::read(Box::new(start)) {
+        Ok(Start::Stream(_)) | Err(Error::Mangled | Error::Unsupported(_)) => true,
+        Ok(Start::Cms(input)) => frame::read_content_type(&mut Reader::new(input)).is_ok(),
+        Err(_) => false,
+    }
+}
+
+/// A file of which just enough has been read to tell its format.
+enum Start<'a> {
+    Stream(Box<dyn Read + 'a>),
+    Cms(armour::Input<'a>),
+}
+
+impl<'a> Start<'a> {
+    fn read(mut input: Box<dyn Read + 'a>) -> Result<Self> {
+        let mut start = Vec::new();
+        let len = stream::MAGIC.len() as u64;
+        if input.by_ref().take(len).read_to_end(&mut start).map_err(Error::Read)? == 0 {
+            return Err(Error::Empty);
+        }
+        match stream::is_stream(&start)? {
+            true => Ok(Self::Stream(input)),
+            false => armour::Input::open(start, input).map(Self::Cms),
+        }
+    }
 }
 
 /// What to do with EnvelopedData, which has no integrity.
@@ -45,36 +68,66 @@ pub enum Unauthenticated {
 
 /// An encrypted file whose header has been read.
 pub struct Message<'a> {
-    reader: Reader<'a>,
-    header: Header,
+    recipients: Vec<RecipientInfo>,
+    body: Locked<'a>,
+}
+
+enum Locked<'a> {
+    Stream { header: stream::Header, input: Box<dyn Read + 'a> },
+    Cms { reader: Reader<'a>, cipher: Cipher, content_type: ContentType },
 }
 
 impl<'a> Message<'a> {
-    /// Reads the header of a file in DER, BER, PEM or S/MIME. The input needs no buffer.
+    /// Reads the header of a stream, or of CMS in DER, BER, PEM, S/MIME or bare base 64. The input
+    /// needs no buffer.
     pub fn read(input: impl Read + 'a) -> Result<Self> {
-        let mut reader = Reader::new(armour::remove(Box::new(input))?);
-        let header = frame::read_header(&mut reader)?;
-        Ok(Self { reader, header })
+        match Start::read(Box::new(input))? {
+            Start::Stream(mut input) => {
+                let (header, recipients) = stream::Header::read(&mut input)?;
+                Ok(Self { recipients, body: Locked::Stream { header, input } })
+            }
+            Start::Cms(input) => {
+                let mut reader = Reader::new(input);
+                let frame::Header { recipients, cipher, content_type } =
+                    frame::read_header(&mut reader)?;
+                Ok(Self { recipients, body: Locked::Cms { reader, cipher, content_type } })
+            }
+        }
+    }
+
+    /// The form that the file has.
+    pub fn format(&self) -> Format {
+        match &self.body {
+            Locked::Stream { .. } => Format::Stream,
+            Locked::Cms { reader, .. } if reader.input().armour.is_some() => Format::ArmoredCms,
+            Locked::Cms { .. } => Format::Cms,
+        }
     }
 
     /// Who can decrypt the file, by its own account.
     pub fn recipients(&self) -> &[RecipientInfo] {
-        &self.header.recipients
+        &self.recipients
     }
 
     /// Whether a change to the content will be noticed. It says nothing of who made the file.
     pub fn is_authenticated(&self) -> bool {
-        self.header.cipher.is_authenticated()
+        match &self.body {
+            Locked::Stream { .. } => true,
+            Locked::Cms { cipher, .. } => cipher.is_authenticated(),
+        }
     }
 
     /// The content's cipher, such as `AES-256-GCM`.
     pub fn cipher(&self) -> String {
-        self.header.cipher.name()
+        match &self.body {
+            Locked::Stream { .. } => "AES-256-GCM".into(),
+            Locked::Cms { cipher, .. } => cipher.name(),
+        }
     }
 
     /// Whether this key opens one of the recipients. It costs as much as [`Self::unlock`].
     pub fn opens_with(&self, key: &PrivateKey) -> bool {
-        wiping(|| find_content_key(self.recipients(), &[key])).is_ok()
+        wiping(|| find_content_key(&self.recipients, &[key])).is_ok()
     }
 
     /// Recovers the content's key with whichever of `keys` the file was encrypted to.
@@ -86,70 +139,96 @@ impl<'a> Message<'a> {
         if !self.is_authenticated() && unauthenticated == Unauthenticated::Refuse {
             return Err(Error::Unauthenticated);
         }
-        let Header { recipients, cipher } = self.header;
-        let key = wiping(|| find_content_key(&recipients, &Vec::from_iter(keys)))?;
-        if key.len() != cipher.key_len {
-            return Err(Error::Damaged("its key is not as long as its cipher needs"));
+        wiping(|| {
+            let key = find_content_key(&self.recipients, &Vec::from_iter(keys))?;
+            match self.body {
+                Locked::Stream { header, input } => {
+                    let opener = header.opener(&key, input)?;
+                    let is_intact = header.is_intact(&key);
+                    is_intact.then_some(Body::Stream(opener)).ok_or(Error::AlteredHeader)
+                }
+                Locked::Cms { content_type: ContentType::Compressed, .. } => Err(Error::Compressed),
+                Locked::Cms { cipher, .. } if key.len() != cipher.key_len => {
+                    Err(Error::Damaged("its key is not as long as its cipher needs"))
+                }
+                Locked::Cms { reader, cipher, .. } => {
+                    Ok(Body::Cms(Envelope { reader, cipher, key }))
+                }
+            }
+        })
+        .map(Unlocked)
+    }
+
+    /// Writes every sound chunk of a stream, and zeros in place of the others.
+    ///
+    /// It goes on after damage to the header, but needs the entry of one of `keys`, the salt and
+    /// the commitment. Success means only that it reached the end: look at the result.
+    pub fn salvage<'k>(
+        self,
+        keys: impl IntoIterator<Item = &'k PrivateKey>,
+        mut output: impl Write,
+    ) -> Result<Salvage> {
+        let Locked::Stream { header, input } = self.body else { return Err(Error::NotAStream) };
+        wiping(|| {
+            let key = find_content_key(&self.recipients, &Vec::from_iter(keys))?;
+            stream::salvage(header.opener(&key, input)?, header.is_intact(&key), &mut output)
+        })
+    }
+
+    /// The text around the message, for a copy. It fails if a copy would lose more than a footer.
+    pub(crate) fn armour_for_copy(&self) -> Result<Option<Armour>> {
+        match &self.body {
+            Locked::Stream { .. } => Ok(None),
+            Locked::Cms { reader, .. } if reader.input().is_part => Err(Error::Multipart),
+            Locked::Cms { content_type: ContentType::Other, .. } => Err(Error::NotPlainData),
+            Locked::Cms { reader, .. } => Ok(reader.input().armour.clone()),
         }
-        Ok(Unlocked { reader: self.reader, cipher, key })
     }
 }
 
 /// An encrypted file whose key has been found, and whose content is still to be read.
-pub struct Unlocked<'a> {
-    reader: Reader<'a>,
-    cipher: Cipher,
-    key: ContentKey,
+pub struct Unlocked<'a>(Body<'a>);
+
+enum Body<'a> {
+    Stream(Opener<'a>),
+    Cms(Envelope<'a>),
 }
 
 impl Unlocked<'_> {
-    /// Checks the whole file, and only then writes its plaintext.
+    /// Checks a stream's last chunk now, so that a file which was cut short gives no output at all.
+    /// CMS needs no such step.
     ///
-    /// The tag comes last, and an input that is read twice can change in between. So the
-    /// ciphertext is copied while it is checked, and the copy is decrypted. Past 1 MiB, the copy
-    /// is a file without a name in [`std::env::temp_dir`].
-    pub fn write_to(mut self, mut output: impl Write) -> Result<()> {
-        wiping(|| self.check_then_write(&mut output))
+    /// `file` must share its position with the input, as a second `&File` does.
+    pub fn check_end(&mut self, file: impl Read + Seek) -> Result<()> {
+        match &mut self.0 {
+            Body::Stream(opener) => wiping(|| opener.check_end(file)),
+            Body::Cms(_) => Ok(()),
+        }
     }
 
-    /// Writes the plaintext **before it is checked,** in one pass and with no copy.
+    /// Writes the plaintext, but no byte before it is checked.
+    ///
+    /// **A stream** gives each chunk once it is checked, and stops at the first fault. So after an
+    /// error, `output` may hold a true start of the content.
+    ///
+    /// **CMS** gives all or nothing. Its tag comes last, and an input that is read twice can change
+    /// in between. So the ciphertext is copied while it is checked, and the copy is decrypted. Past
+    /// 1 MiB, the copy is a file without a name in [`std::env::temp_dir`].
+    pub fn write_to(self, mut output: impl Write) -> Result<()> {
+        wiping(|| match self.0 {
+            Body::Stream(opener) => opener.write_to(&mut output),
+            Body::Cms(envelope) => envelope.check_then_write(&mut output),
+        })
+    }
+
+    /// Writes the plaintext in one pass and with no copy, which for CMS is **before it is checked.**
     ///
     /// `staging` must be something that nobody reads until this succeeds, and that is thrown away
     /// if it fails: a buffer, say, or a file that has no name yet.
-    pub fn write_unverified_to(mut self, mut staging: impl Write) -> Result<()> {
-        wiping(|| self.write_then_check(&mut staging))
-    }
-
-    fn write_then_check(&mut self, staging: &mut dyn Write) -> Result<()> {
-        let mut decryptor = Decryptor::new(&self.cipher, &self.key, staging);
-        self.reader.stream(CONTENT, &mut |ciphertext| decryptor.update(ciphertext))?;
-        decryptor.finish(&frame::read_trailer(&mut self.reader, &self.cipher)?)
-    }
-
-    fn check_then_write(&mut self, output: &mut dyn Write) -> Result<()> {
-        let no_spool = |source| Error::Spool { directory: std::env::temp_dir(), source };
-        // The buffer gathers the short pieces of other programs, and lets long ones pass.
-        let mut spool =
-            BufWriter::with_capacity(64 << 10, tempfile::spooled_tempfile(MAX_SPOOL_IN_MEMORY));
-
-        let mut nowhere = io::sink();
-        let mut check = Decryptor::new(&self.cipher, &self.key, &mut nowhere);
-        self.reader.stream(CONTENT, &mut |ciphertext| {
-            check.update(ciphertext)?;
-            spool.write_all(ciphertext).map_err(no_spool)
-        })?;
-        let trailer = frame::read_trailer(&mut self.reader, &self.cipher)?;
-        check.finish(&trailer)?;
-
-        // This also empties the buffer.
-        spool.rewind().map_err(no_spool)?;
-        let mut decryptor = Decryptor::new(&self.cipher, &self.key, output);
-        let mut ciphertext = vec![0; BUFFER_LEN];
-        loop {
-            match spool.get_mut().read(&mut ciphertext).map_err(no_spool)? {
-                0 => return decryptor.finish(&trailer),
-                len => decryptor.update(&ciphertext[..len])?,
-            }
-        }
+    pub fn write_unverified_to(self, mut staging: impl Write) -> Result<()> {
+        wiping(|| match self.0 {
+            Body::Stream(opener) => opener.write_to(&mut staging),
+            Body::Cms(envelope) => envelope.write_then_check(&mut staging),
+        })
     }
 }

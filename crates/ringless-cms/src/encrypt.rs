@@ -2,67 +2,112 @@
 
 use std::io::{self, Read, Write};
 
-use zeroize::Zeroizing;
-
+use crate::armour::{self, Armour};
 use crate::ber::BUFFER_LEN;
-use crate::cipher::{Cipher, Encryptor};
+use crate::cipher::{self, Cipher};
 use crate::error::{Error, Result};
-use crate::frame;
-use crate::limits::MAX_RECIPIENTS;
+use crate::format::Format;
 use crate::plaintext::Plaintext;
-use crate::recipient::Recipient;
+use crate::recipient::{Recipient, random_bytes, seal_for_all};
+use crate::{frame, stream};
 
-/// Encrypts all of `input` so that each of `recipients` can decrypt it. Neither stream needs a buffer.
+/// [`encrypt_as`] with [`Format::Cms`].
+pub fn encrypt(recipients: &[Recipient], input: impl Read, output: impl Write) -> Result<()> {
+    encrypt_as(Format::Cms, recipients, input, output)
+}
+
+/// Encrypts all of `input` so that each of `recipients` can decrypt it. Neither end needs a buffer.
 ///
-/// After an error, `output` may hold the start of a file, which no key opens.
-pub fn encrypt(
+/// After an error, `output` may hold the start of a file. That lacks its last chunk or its tag, so
+/// it cannot pass for whole.
+pub fn encrypt_as(
+    format: Format,
     recipients: &[Recipient],
     mut input: impl Read,
     mut output: impl Write,
 ) -> Result<()> {
-    ringless::wiping(|| encrypt_stream(recipients, &mut input, &mut output))
-}
-
-fn encrypt_stream(
-    recipients: &[Recipient],
-    input: &mut dyn Read,
-    output: &mut dyn Write,
-) -> Result<()> {
-    let (header, mut encryptor) = begin(recipients)?;
-    output.write_all(&header).map_err(Error::Write)?;
-
-    let mut plaintext = Plaintext::new(BUFFER_LEN);
-    loop {
-        let len = fill(&mut plaintext, input).map_err(Error::Read)?;
-        output.write_all(encryptor.piece(&plaintext[..len])?).map_err(Error::Write)?;
-        if len < BUFFER_LEN {
-            break;
+    ringless::wiping(|| {
+        let mut encryptor = Encryptor::new(format, None, recipients, &mut output)?;
+        let mut plaintext = Plaintext::new(BUFFER_LEN);
+        loop {
+            let len = fill(&mut plaintext, &mut input).map_err(Error::Read)?;
+            encryptor.update(&plaintext[..len])?;
+            if len < BUFFER_LEN {
+                return encryptor.finish();
+            }
         }
-    }
-
-    output.write_all(&frame::trailer(&encryptor.into_tag())).map_err(Error::Write)?;
-    output.flush().map_err(Error::Write)
+    })
 }
 
-/// Chooses the content's key and nonce, and makes the header that gives them to each recipient.
-fn begin(recipients: &[Recipient]) -> Result<(Vec<u8>, Encryptor)> {
-    match recipients.len() {
-        0 => return Err(Error::NoRecipients),
-        1..=MAX_RECIPIENTS => {}
-        _ => return Err(Error::TooManyRecipients),
-    }
-    let mut nonce = [0; _];
-    randomize(&mut nonce)?;
-    let cipher = Cipher::for_writing(nonce);
-    let mut key = Zeroizing::new(vec![0; cipher.key_len]);
-    randomize(&mut key)?;
-
-    let sealed = recipients.iter().map(|recipient| recipient.seal(&key)).collect::<Result<_>>()?;
-    Ok((frame::header(sealed, &cipher), Encryptor::new(&cipher, &key)))
+/// Takes the content piece by piece.
+pub(crate) struct Encryptor<'a> {
+    /// It waits for the first piece, so that an input which fails at once leaves no output.
+    header: Vec<u8>,
+    body: Body,
+    output: Output<'a>,
 }
 
-fn randomize(bytes: &mut [u8]) -> Result<()> {
-    getrandom::fill(bytes).map_err(|error| ringless::Error::Randomness(error.to_string()).into())
+enum Body {
+    Stream(stream::Sealer),
+    Cms(cipher::Encryptor),
+}
+
+impl<'a> Encryptor<'a> {
+    /// `armour` takes the place of plain PEM, if the format is text.
+    pub(crate) fn new(
+        format: Format,
+        armour: Option<Armour>,
+        recipients: &[Recipient],
+        writer: &'a mut dyn Write,
+    ) -> Result<Self> {
+        let (header, body) = if format == Format::Stream {
+            stream::begin(recipients).map(|(header, sealer)| (header, Body::Stream(sealer)))?
+        } else {
+            let (cipher, key) = (Cipher::for_writing(*random_bytes()?), random_bytes::<32>()?);
+            let header = frame::header(&seal_for_all(recipients, &*key)?, &cipher);
+            (header, Body::Cms(cipher::Encryptor::new(&cipher, &*key)))
+        };
+        let encoder = (format == Format::ArmoredCms)
+            .then(|| armour::Encoder::new(armour.unwrap_or_else(Armour::pem)));
+        Ok(Self { header, body, output: Output { writer, encoder } })
+    }
+
+    pub(crate) fn update(&mut self, plaintext: &[u8]) -> Result<()> {
+        self.output.write(&std::mem::take(&mut self.header))?;
+        self.output.write(match &mut self.body {
+            Body::Stream(sealer) => sealer.update(plaintext)?,
+            Body::Cms(encryptor) => encryptor.piece(plaintext)?,
+        })
+    }
+
+    /// Declares the content whole.
+    pub(crate) fn finish(mut self) -> Result<()> {
+        if !self.header.is_empty() {
+            self.update(&[])?;
+        }
+        self.output.write(&match self.body {
+            Body::Stream(sealer) => sealer.finish()?,
+            Body::Cms(encryptor) => frame::trailer(&encryptor.into_tag()),
+        })?;
+        let Output { writer, encoder } = self.output;
+        let rest = encoder.map(armour::Encoder::finish).unwrap_or_default();
+        writer.write_all(&rest).and_then(|()| writer.flush()).map_err(Error::Write)
+    }
+}
+
+struct Output<'a> {
+    writer: &'a mut dyn Write,
+    encoder: Option<armour::Encoder>,
+}
+
+impl Output<'_> {
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        match &mut self.encoder {
+            Some(encoder) => self.writer.write_all(&encoder.update(bytes)),
+            None => self.writer.write_all(bytes),
+        }
+        .map_err(Error::Write)
+    }
 }
 
 /// Reads until `buffer` is full or the input ends. `read_to_end` would pass some of the plaintext

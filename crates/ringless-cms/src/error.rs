@@ -44,7 +44,7 @@ pub enum Error {
     UnfitRecipient(&'static str),
     /// A certificate has an issuer or serial number that CMS cannot carry.
     #[error(
-        "the certificate's issuer or serial number breaks RFC 5280; \
+        "the certificate's issuer or serial number is not valid DER; \
          use its public key without the certificate"
     )]
     UnfitCertificate,
@@ -55,8 +55,11 @@ pub enum Error {
     #[error("there are more recipients than the limit of {MAX_RECIPIENTS}")]
     TooManyRecipients,
     /// The content is longer than [`MAX_CONTENT_LEN`](crate::limits::MAX_CONTENT_LEN).
-    #[error("the content is over the limit of 64 GiB; split it, and encrypt each part")]
+    #[error("the content is over CMS's limit of 64 GiB; a stream has room for it")]
     TooLong,
+    /// A stream has more than [`MAX_CHUNKS`](crate::limits::MAX_CHUNKS).
+    #[error("the content is over the limit of 4 PiB")]
+    TooManyChunks,
     /// The fields around the content are longer than [`MAX_HEADER_LEN`].
     #[error("the file's header is over the limit of {} MiB", MAX_HEADER_LEN >> 20)]
     HeaderTooLong,
@@ -67,8 +70,32 @@ pub enum Error {
     #[error("the input is empty")]
     Empty,
     /// The input is something else.
-    #[error("this is not an encrypted CMS file, in binary, PEM or S/MIME")]
+    #[error("this is not an encrypted file: neither a stream, nor CMS in binary, PEM or S/MIME")]
     NotEncrypted,
+    /// The input is SignedData.
+    #[error("this is a signed CMS message, not an encrypted one; `openssl cms -verify` reads it")]
+    Signed,
+    /// The input is a mail with several parts, and not one message with at most a footer.
+    #[error("this is a multipart mail; save the encrypted attachment as a file of its own")]
+    Multipart,
+    /// A binary file was treated as text, which cannot be undone.
+    #[error(
+        "the encrypted file was converted as if it were text, as PowerShell's `>` does, and that \
+         cannot be undone; get the original, or write it again without redirection"
+    )]
+    Mangled,
+    /// The content is CompressedData (RFC 3274).
+    #[error(
+        "the content was compressed inside the message (CMS compressedData), which ringless does \
+         not undo; ask its sender to turn compression off"
+    )]
+    Compressed,
+    /// A file was to be rekeyed whose content has a CMS type of its own, such as SignedData.
+    #[error("the content is itself CMS, such as a signed message, and a copy would lose that type")]
+    NotPlainData,
+    /// CMS was to be salvaged.
+    #[error("only a stream can be salvaged: this is CMS, which has one check for all its content")]
+    NotAStream,
     /// The file uses this feature or algorithm.
     #[error("the file uses {0}, which ringless does not read")]
     Unsupported(String),
@@ -88,6 +115,20 @@ pub enum Error {
     /// The content does not match its tag.
     #[error("the file is damaged or was altered: its content fails the integrity check")]
     Altered,
+    /// A stream's header does not match its MAC.
+    #[error("the file is damaged or was altered: its list of recipients fails the integrity check")]
+    AlteredHeader,
+    /// One of a stream's chunks does not match its tag.
+    #[error(
+        "the file is damaged or was altered: its content fails the integrity check from byte {offset}"
+    )]
+    AlteredChunk {
+        /// Where the chunk starts in the content.
+        offset: u64,
+    },
+    /// A stream's last chunk does not match its tag. Nothing tells the three causes apart.
+    #[error("the file is cut short, or its end is damaged or followed by trailing bytes")]
+    BadEnd,
     /// The input ended before the message did.
     #[error("the file is cut short: it ends in the middle of the encrypted message")]
     Truncated,

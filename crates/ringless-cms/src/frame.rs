@@ -12,11 +12,13 @@
 
 use der::Encode;
 use der::oid::ObjectIdentifier;
-use der::oid::db::rfc5911::{ID_CT_AUTH_ENVELOPED_DATA, ID_DATA, ID_ENVELOPED_DATA};
+use der::oid::db::rfc5911::{
+    ID_CT_AUTH_ENVELOPED_DATA, ID_DATA, ID_ENVELOPED_DATA, ID_SIGNED_DATA,
+};
 
 use crate::ber::{
     END_OF_CONTENTS, INDEFINITE, INTEGER, OBJECT_IDENTIFIER, OCTET_STRING, Reader, SEQUENCE, SET,
-    context, field, head,
+    context, field,
 };
 use crate::cipher::{Cipher, Trailer};
 use crate::error::{Error, Result};
@@ -26,31 +28,42 @@ use crate::recipient_info::RecipientInfo;
 /// The tag of `encryptedContent`.
 pub(crate) const CONTENT: u8 = context(0);
 
+/// RFC 3274.
+const ID_COMPRESSED_DATA: ObjectIdentifier =
+    ObjectIdentifier::new_unwrap("1.2.840.113549.1.9.16.1.9");
+
 pub(crate) struct Header {
     pub(crate) recipients: Vec<RecipientInfo>,
     pub(crate) cipher: Cipher,
+    pub(crate) content_type: ContentType,
+}
+
+/// What the plaintext is.
+#[derive(Clone, Copy)]
+pub(crate) enum ContentType {
+    Data,
+    /// CompressedData, whose bytes are not the ones that its sender encrypted.
+    Compressed,
+    /// Such as SignedData. It is given out as it is, for another program to read.
+    Other,
 }
 
 /// Everything before the content. The lengths are indefinite, since a pipe does not tell its own.
-pub(crate) fn header(mut recipients: Vec<Vec<u8>>, cipher: &Cipher) -> Vec<u8> {
-    // As DER orders a SET OF.
-    recipients.sort();
+pub(crate) fn header(recipients: &[u8], cipher: &Cipher) -> Vec<u8> {
     let identifier = |oid: ObjectIdentifier| field(OBJECT_IDENTIFIER, oid.as_bytes());
-    let before: &[&[u8]] = &[
+    let fields: &[&[u8]] = &[
         &[SEQUENCE, INDEFINITE],
         &identifier(ID_CT_AUTH_ENVELOPED_DATA),
         &[context(0), INDEFINITE],
         &[SEQUENCE, INDEFINITE],
         &field(INTEGER, &[0]),
-        &head(SET, recipients.iter().map(Vec::len).sum()),
-    ];
-    let after: &[&[u8]] = &[
+        recipients,
         &[SEQUENCE, INDEFINITE],
         &identifier(ID_DATA),
         &cipher.identifier().to_der().expect("it is small"),
         &[CONTENT, INDEFINITE],
     ];
-    [before, &Vec::from_iter(recipients.iter().map(Vec::as_slice)), after].concat().concat()
+    fields.concat()
 }
 
 /// Everything after the content: the tag, and an end for each indefinite length of the header.
@@ -67,6 +80,7 @@ pub(crate) fn read_content_type(reader: &mut Reader) -> Result<bool> {
     match reader.decode(OBJECT_IDENTIFIER)? {
         ID_CT_AUTH_ENVELOPED_DATA => Ok(true),
         ID_ENVELOPED_DATA => Ok(false),
+        ID_SIGNED_DATA => Err(Error::Signed),
         _ => Err(Error::NotEncrypted),
     }
 }
@@ -82,13 +96,16 @@ pub(crate) fn read_header(reader: &mut Reader) -> Result<Header> {
     let recipients = read_recipients(reader)?;
 
     reader.enter(SEQUENCE)?;
-    // The content is given out as bytes, whatever its type.
-    reader.value(OBJECT_IDENTIFIER)?;
+    let content_type = match reader.value(OBJECT_IDENTIFIER)? {
+        oid if oid == ID_DATA.as_bytes() => ContentType::Data,
+        oid if oid == ID_COMPRESSED_DATA.as_bytes() => ContentType::Compressed,
+        _ => ContentType::Other,
+    };
     let cipher = Cipher::from_identifier(&reader.decode(SEQUENCE)?, authenticated)?;
     if reader.next_tag()?.is_none() {
         return Err(Error::Unsupported("content that is kept in another file".into()));
     }
-    Ok(Header { recipients, cipher })
+    Ok(Header { recipients, cipher, content_type })
 }
 
 fn read_recipients(reader: &mut Reader) -> Result<Vec<RecipientInfo>> {
@@ -105,7 +122,7 @@ fn read_recipients(reader: &mut Reader) -> Result<Vec<RecipientInfo>> {
 }
 
 /// Reads from the end of the content to the end of the input.
-pub(crate) fn read_trailer(reader: &mut Reader, cipher: &Cipher) -> Result<Trailer> {
+pub(crate) fn read_trailer(mut reader: Reader, cipher: &Cipher) -> Result<Trailer> {
     reader.leave()?;
     let mut trailer = Trailer::default();
     let attributes = reader.optional_value(context(1))?;

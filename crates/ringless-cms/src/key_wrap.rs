@@ -3,12 +3,13 @@
 use aes_kw::{KeyInit, KwAes128, KwAes192, KwAes256};
 use aws_lc_rs::hkdf;
 use cms::cert::x509::spki::AlgorithmIdentifierOwned;
-use cms::kemri::{CmsOriForKemOtherInfo, KemRecipientInfo};
+use cms::kemri::CmsOriForKemOtherInfo;
 use der::Encode;
 use der::oid::ObjectIdentifier;
 use der::oid::db::rfc5911::{ID_AES_128_WRAP, ID_AES_192_WRAP, ID_AES_256_WRAP};
 use zeroize::Zeroizing;
 
+use crate::asn1::KemRecipientInfo;
 use crate::error::{Error, Result};
 
 /// The key that encrypts the content.

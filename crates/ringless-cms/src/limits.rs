@@ -1,7 +1,10 @@
 //! The most that is written or read. A file past any of these is refused as soon as that shows.
 
-/// The bytes of content that GCM can cover with one key and nonce: just under 64 GiB.
+/// The bytes of content in CMS, which GCM must cover with one nonce: just under 64 GiB.
 pub const MAX_CONTENT_LEN: u64 = (1 << 36) - 32;
+
+/// The chunks of a stream, which hold 4 PiB.
+pub const MAX_CHUNKS: u64 = 1 << 38;
 
 /// The recipients of one file, of every kind.
 pub const MAX_RECIPIENTS: usize = 256;
@@ -14,3 +17,6 @@ pub const MAX_DEPTH: usize = 32;
 
 /// The bytes of text that may stand before the base 64 of a PEM or S/MIME file.
 pub const MAX_PREAMBLE_LEN: u64 = 64 << 10;
+
+/// About the bytes of text that may follow S/MIME or bare base 64. A second message is longer.
+pub const MAX_FOOTER_LEN: u64 = 8 << 10;

@@ -1,16 +1,23 @@
 //! Somebody to encrypt to.
 
-use cms::cert::IssuerAndSerialNumber;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
 use cms::content_info::CmsVersion;
-use cms::enveloped_data::{OtherRecipientInfo, RecipientIdentifier, RecipientInfo};
-use cms::kemri::{ID_ORI_KEM, KemRecipientInfo};
+use cms::enveloped_data::{OtherRecipientInfo, RecipientInfo};
+use cms::kemri::ID_ORI_KEM;
 use der::asn1::OctetString;
 use der::{Any, Decode, Encode};
 use ringless::keyfile::{self, Certificate};
 use ringless::{Algorithm, PublicKey, Scheme};
+use zeroize::Zeroizing;
 
+use crate::asn1::{IssuerAndSerialNumber, KemRecipientInfo, RecipientIdentifier};
+use crate::ber::{self, SET};
 use crate::error::{Error, Result};
 use crate::key_wrap::{KeyWrap, without_parameters};
+use crate::limits::MAX_RECIPIENTS;
+use crate::recipient_info::Identifier;
 
 /// A public key that is fit for files, and the name that a file gives it.
 #[derive(Clone, Debug)]
@@ -30,13 +37,21 @@ impl Recipient {
             return Err(Error::UnfitRecipient(algorithm.name()));
         }
         let identifier = octets(&key.key_identifier());
-        Ok(Self { key, name: RecipientIdentifier::SubjectKeyIdentifier(identifier.into()) })
+        Ok(Self { key, name: RecipientIdentifier::Key(identifier) })
     }
 
     /// Reads a public key or a certificate, in PEM or DER. Files name a certificate by its issuer
     /// and serial number. It only carries the key: its signature and dates are not checked.
     pub fn from_key_file(file: &[u8]) -> Result<Self> {
-        let (key, certificate) = PublicKey::decode_with_certificate(file, None)?;
+        Self::from_decoded(PublicKey::decode_with_certificate(file, None)?)
+    }
+
+    /// The same for a file that holds any number of them. One that is unusable is an error.
+    pub fn all_from_key_file(file: &[u8]) -> Result<Vec<Self>> {
+        PublicKey::decode_all(file)?.into_iter().map(Self::from_decoded).collect()
+    }
+
+    fn from_decoded((key, certificate): (PublicKey, Option<Certificate>)) -> Result<Self> {
         let mut recipient = Self::new(key)?;
         if let Some(certificate) = certificate {
             recipient.name = name_of(&certificate).map_err(|_| Error::UnfitCertificate)?;
@@ -49,8 +64,16 @@ impl Recipient {
         self.key.algorithm()
     }
 
+    pub(crate) fn key(&self) -> &PublicKey {
+        &self.key
+    }
+
+    pub(crate) fn identifier(&self) -> Identifier {
+        Identifier::of(&self.name)
+    }
+
     /// The DER of a RecipientInfo from which only this recipient can recover `content_key`.
-    pub(crate) fn seal(&self, content_key: &[u8]) -> Result<Vec<u8>> {
+    fn seal(&self, content_key: &[u8]) -> Result<Vec<u8>> {
         let (secret, ciphertext) = self.key.encapsulate()?;
         let wrap = KeyWrap::for_secret_len(secret.as_bytes().len());
         let info = KemRecipientInfo {
@@ -71,8 +94,54 @@ impl Recipient {
     }
 }
 
+/// A folder's `*.pub`, `*.pem` and `*.crt`, in order. As in a shell, those match no hidden file.
+pub fn recipient_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name();
+        if has_recipient_extension(name.as_ref()) && !name.as_encoded_bytes().starts_with(b".") {
+            files.push(folder.join(name));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Whether a file is a FrodoKEM public key or certificate, and not just an archive or a document
+/// with one inside.
+pub fn is_recipient_file(path: &Path, contents: &[u8]) -> bool {
+    let visible = contents.iter().copied().filter(u8::is_ascii_graphic);
+    let starts_as_one = contents.starts_with(&[0x30, 0x82]) || visible.take(10).eq(*b"-----BEGIN");
+    (starts_as_one || has_recipient_extension(path)) && PublicKey::decode_all(contents).is_ok()
+}
+
+fn has_recipient_extension(path: &Path) -> bool {
+    let is = |wanted| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+    ["pub", "pem", "crt"].into_iter().any(is)
+}
+
+/// The DER of a SET OF RecipientInfo that gives `content_key` to each of `recipients`.
+pub(crate) fn seal_for_all(recipients: &[Recipient], content_key: &[u8]) -> Result<Vec<u8>> {
+    match recipients.len() {
+        0 => return Err(Error::NoRecipients),
+        1..=MAX_RECIPIENTS => {}
+        _ => return Err(Error::TooManyRecipients),
+    }
+    let sealed = recipients.iter().map(|recipient| recipient.seal(content_key));
+    let mut sealed: Vec<_> = sealed.collect::<Result<_>>()?;
+    // As DER orders a SET OF.
+    sealed.sort();
+    Ok(ber::field(SET, &sealed.concat()))
+}
+
+pub(crate) fn random_bytes<const N: usize>() -> Result<Zeroizing<[u8; N]>> {
+    let mut bytes = Zeroizing::new([0; N]);
+    getrandom::fill(&mut *bytes).map_err(|error| ringless::Error::Randomness(error.to_string()))?;
+    Ok(bytes)
+}
+
 fn name_of(certificate: &Certificate) -> der::Result<RecipientIdentifier> {
-    Ok(RecipientIdentifier::IssuerAndSerialNumber(IssuerAndSerialNumber {
+    Ok(RecipientIdentifier::Certificate(IssuerAndSerialNumber {
         issuer: Decode::from_der(certificate.issuer())?,
         serial_number: Decode::from_der(certificate.serial_number())?,
     }))

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use base16ct::HexDisplay;
-use cms::enveloped_data::{OtherRecipientInfo, RecipientIdentifier};
-use cms::kemri::{ID_ORI_KEM, KemRecipientInfo};
+use cms::enveloped_data::OtherRecipientInfo;
+use cms::kemri::ID_ORI_KEM;
 use der::Decode;
 use der::oid::ObjectIdentifier;
 use ringless::{Algorithm, PrivateKey, keyfile, names};
 
+use crate::asn1::{KemRecipientInfo, RecipientIdentifier};
 use crate::ber::{self, SEQUENCE, context};
 use crate::error::{Error, Result};
 use crate::key_wrap::{ContentKey, KeyWrap};
@@ -18,12 +19,12 @@ const KEY_TRANSPORT: u8 = SEQUENCE;
 const KEY_AGREEMENT: u8 = context(1);
 const SHARED_KEY: u8 = context(2);
 const PASSWORD: u8 = context(3);
-const OTHER: u8 = context(4);
+pub(crate) const OTHER: u8 = context(4);
 
 /// Three times the largest real one. Parsing a name takes many times its length in memory.
 const MAX_KEM_RECIPIENT_LEN: usize = 64 << 10;
 
-/// One of a file's recipients. Nothing authenticates this: it is what the file claims.
+/// One of a file's recipients. It is what the file claims: only unlocking a stream checks it.
 pub struct RecipientInfo(Kind);
 
 enum Kind {
@@ -57,6 +58,8 @@ pub enum Identifier {
 }
 
 impl RecipientInfo {
+    pub(crate) const DAMAGED: Self = Self(Kind::Damaged);
+
     /// `None` for a recipient that has no FrodoKEM key.
     pub fn algorithm(&self) -> Option<Algorithm> {
         keyfile::algorithm_of(&self.kem()?.kem)
@@ -170,10 +173,10 @@ impl KemRecipient {
 }
 
 impl Identifier {
-    fn of(name: &RecipientIdentifier) -> Self {
+    pub(crate) fn of(name: &RecipientIdentifier) -> Self {
         match name {
-            RecipientIdentifier::SubjectKeyIdentifier(key) => Self::Key(key.0.as_bytes().into()),
-            RecipientIdentifier::IssuerAndSerialNumber(certificate) => {
+            RecipientIdentifier::Key(key) => Self::Key(key.as_bytes().into()),
+            RecipientIdentifier::Certificate(certificate) => {
                 // Unlike `to_string`, this does not panic on a name that cannot be shown.
                 let mut issuer = String::new();
                 _ = fmt::write(&mut issuer, format_args!("{}", certificate.issuer));

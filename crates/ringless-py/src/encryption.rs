@@ -1,7 +1,7 @@
 //! Encrypted files, for `python/ringless/_encryption.py`.
 
 use pyo3::prelude::*;
-use ringless_cms::{Message, Recipient, Unauthenticated};
+use ringless_cms::{Format, Message, Recipient, Unauthenticated};
 
 use crate::error::{DecryptionError, Error, raise_for_file};
 use crate::file_object::FileObject;
@@ -14,11 +14,17 @@ pub(crate) fn _encrypt(
     source: Py<PyAny>,
     destination: Py<PyAny>,
     recipients: Vec<Py<PublicKey>>,
+    format: &str,
 ) -> PyResult<()> {
+    let format = match format {
+        "cms" => Format::Cms,
+        "stream" => Format::Stream,
+        _ => return Err(Error::new_err(r#"the format must be "cms" or "stream""#)),
+    };
     let encrypt = || {
         let recipients = recipients.iter().map(|key| recipient(key.get()));
         let recipients: Vec<_> = recipients.collect::<Result<_, _>>()?;
-        ringless_cms::encrypt(&recipients, FileObject(source), FileObject(destination))
+        ringless_cms::encrypt_as(format, &recipients, FileObject(source), FileObject(destination))
     };
     py.detach(encrypt).map_err(|refusal| raise_for_file(refusal, Error::new_err))
 }

@@ -8,6 +8,7 @@ use ringless::{Error, KeyHandle, SecretBytes};
 
 use crate::algorithm::Algorithm;
 use crate::bytes_like::{BytesLike, Password};
+use crate::error::PasswordError;
 use crate::gil::compute;
 use crate::public_key::PublicKey;
 
@@ -117,7 +118,7 @@ impl PrivateKey {
     }
 }
 
-/// Reads the contents of a PKCS#8 file, PEM or DER, and checks the key.
+/// Reads the contents of a PKCS#8 file, PEM or DER, or a short key, and checks the key.
 ///
 /// An encrypted file needs its password, and raises PasswordError without the right one.
 #[pyfunction]
@@ -127,7 +128,14 @@ pub(crate) fn load_private_key(
     data: BytesLike<'_>,
     password: Option<Password<'_>>,
 ) -> PyResult<PrivateKey> {
-    PrivateKey::make(py, || ringless::PrivateKey::decode(&data, None, password.as_deref()))
+    let password = password.as_deref();
+    let key = PrivateKey::make(py, || ringless::PrivateKey::decode(&data, None, password));
+    key.map_err(|error| match password.and_then(ringless::keyfile::passphrase_hint) {
+        Some(hint) if error.is_instance_of::<PasswordError>(py) => {
+            PasswordError::new_err(format!("{}; {hint}", error.value(py)))
+        }
+        _ => error,
+    })
 }
 
 /// Computes a secret, and copies it to where nothing can wipe it.

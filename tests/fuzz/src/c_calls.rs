@@ -1,12 +1,13 @@
 //! Any sequence of calls to the C library, with null pointers and wrong lengths among them.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
+use std::io::Read;
 use std::mem::MaybeUninit;
 
 use arbitrary::Arbitrary;
 use ringless::{CachedParameter, KeyHandle, PublicKey};
 use ringless_c::status::{Status, ringless_last_error};
-use ringless_c::{algorithm::*, cached::*, export::*, private_key::*, public_key::*};
+use ringless_c::{algorithm::*, cached::*, encryption::*, export::*, private_key::*, public_key::*};
 
 use crate::edit::{Buffer, Edits, Pick, Room};
 
@@ -37,6 +38,7 @@ enum Call {
     GenerateCached,
     Encapsulate([Room; 2]),
     Decapsulate(Room, Edits),
+    EncryptAndDecrypt { format: Pick, edits: Edits },
 }
 
 #[derive(Default)]
@@ -216,6 +218,20 @@ impl State {
                         self.sent = Some((public.unwrap().clone(), reply, secret));
                     }
                 }
+                Call::EncryptAndDecrypt { format, edits } => {
+                    let (mut text, mut file) = (TEXT, Vec::<u8>::new());
+                    let (source, sink) = ((&raw mut text).cast(), (&raw mut file).cast());
+                    let format = format.of(&[0, 1, 2, -1]);
+                    let status =
+                        ringless_encrypt(&public, 1, format, Some(read), source, Some(write), sink);
+                    succeeded(status, &[]);
+
+                    let edited = edits.on(&file);
+                    let (mut file, mut text) = (&edited[..], Vec::<u8>::new());
+                    let (source, sink) = ((&raw mut file).cast(), (&raw mut text).cast());
+                    let status = ringless_decrypt(&private, 1, Some(read), source, Some(write), sink);
+                    assert_eq!(text, if succeeded(status, &[]) { TEXT } else { b"" });
+                }
                 Call::Decapsulate(room, edits) => {
                     let Some((key, reply, expected)) = &self.sent else { return };
                     let own = ringless_private_key_public_key(private);
@@ -238,6 +254,21 @@ impl State {
             }
         }
     }
+}
+
+const TEXT: &[u8] = b"text";
+
+unsafe extern "C" fn read(source: *mut c_void, buffer: *mut u8, capacity: usize) -> isize {
+    // SAFETY: the source is a slice, and the library gives its buffer's length.
+    let (source, buffer) =
+        unsafe { (&mut *source.cast::<&[u8]>(), std::slice::from_raw_parts_mut(buffer, capacity)) };
+    source.read(buffer).unwrap() as isize
+}
+
+unsafe extern "C" fn write(destination: *mut c_void, bytes: *const u8, len: usize) -> isize {
+    // SAFETY: the destination is a vector, and the library gives its bytes' length.
+    unsafe { (*destination.cast::<Vec<u8>>()).extend(std::slice::from_raw_parts(bytes, len)) };
+    len as isize
 }
 
 /// The object that a call makes, which must be NULL exactly if it fails.

@@ -1,11 +1,12 @@
-//! A damaged encrypted file is refused with nothing written, or else gives its exact plaintext.
+//! A damaged encrypted file gives no byte that is not its plaintext's, and fails unless it gives all.
 
+use std::io::Cursor;
 use std::sync::LazyLock;
 
 use arbitrary::Arbitrary;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ringless::{Algorithm, PrivateKey};
-use ringless_cms::{Message, Recipient, Unauthenticated};
+use ringless_cms::{Format, Message, Recipient, Rekey, Unauthenticated};
 
 use crate::edit::{Edits, Pick};
 
@@ -13,15 +14,19 @@ const PLAINTEXT: &[u8] = b"a little over one block";
 
 #[derive(Arbitrary, Debug)]
 pub struct Input {
+    is_stream: bool,
     form: Pick,
     binary_edits: Edits,
     /// The text around the base 64, and how that file is spoiled in turn.
     armour: Option<(Pick, Edits)>,
 }
 
-const ARMOURS: [[&str; 2]; 2] = [
+const ARMOURS: [[&str; 2]; 5] = [
     ["-----BEGIN CMS-----\n", "\n-----END CMS-----\n"],
     ["Content-Type: application/pkcs7-mime\r\n\r\n", "\r\n"],
+    ["Content-Type: multipart/mixed\n\n--\nContent-Type: application/pkcs7-mime\n\n", "\n--\n"],
+    ["", "\nA footer.\n"],
+    ["", ""],
 ];
 
 static KEY: LazyLock<PrivateKey> = LazyLock::new(|| {
@@ -32,8 +37,7 @@ static KEY: LazyLock<PrivateKey> = LazyLock::new(|| {
 /// A file as it is written, then others near the branches that only foreign files take.
 static FORMS: LazyLock<[Vec<u8>; 5]> = LazyLock::new(|| {
     let mut file = Vec::new();
-    let recipient = Recipient::new(KEY.public_key().clone()).unwrap();
-    ringless_cms::encrypt(&[recipient], PLAINTEXT, &mut file).unwrap();
+    ringless_cms::encrypt(&[recipient()], PLAINTEXT, &mut file).unwrap();
 
     // The file ends with a tag of 16 bytes, its two-byte head and three ends of contents.
     let (before_tag, from_tag) = file.split_at(file.len() - 24);
@@ -41,8 +45,53 @@ static FORMS: LazyLock<[Vec<u8>; 5]> = LazyLock::new(|| {
     [file.clone(), with_attributes, as_enveloped_data(&file), with_certificate(&file), vec![]]
 });
 
+const CHUNK_LEN: usize = 16 << 10;
+
+/// Each with its content: a short one, and one of three chunks with a second recipient.
+static STREAMS: LazyLock<[(Vec<u8>, Vec<u8>); 2]> = LazyLock::new(|| {
+    [(1, PLAINTEXT.into()), (2, PLAINTEXT.repeat(1426))].map(|(count, content)| {
+        let (recipients, mut file) = (vec![recipient(); count], Vec::new());
+        ringless_cms::encrypt_as(Format::Stream, &recipients, &content[..], &mut file).unwrap();
+        (file, content)
+    })
+});
+
+fn recipient() -> Recipient {
+    Recipient::new(KEY.public_key().clone()).unwrap()
+}
+
 impl Input {
     pub fn run(&self) {
+        if self.is_stream { self.run_stream() } else { self.run_cms() }
+    }
+
+    fn run_stream(&self) {
+        let (original, content) = &STREAMS[self.form.index(STREAMS.len())];
+        let (file, mut output) = (self.binary_edits.on(original), Vec::new());
+        let is_whole = *file == **original;
+        assert_eq!(ringless_cms::decrypt([&*KEY], &*file, &mut output).is_ok(), is_whole);
+        assert!(content.starts_with(&output) && (!is_whole || output == *content));
+
+        if let Ok(mut unlocked) =
+            Message::read(&*file).and_then(|it| it.unlock([&*KEY], Unauthenticated::Refuse))
+        {
+            let mut same = Cursor::new(&file);
+            let chunks = content.len() + 16 * (content.len() / CHUNK_LEN + 1);
+            same.set_position((original.len() - chunks) as u64);
+            assert!(unlocked.check_end(same).is_ok() || !is_whole);
+        }
+
+        let mut output = Vec::new();
+        let salvage = Message::read(&*file).and_then(|it| it.salvage([&*KEY], &mut output));
+        let Ok(salvage) = salvage else { return assert!(!is_whole) };
+        assert_eq!(salvage.is_sound(), is_whole);
+        for (at, &byte) in output.iter().enumerate() {
+            let is_lost = salvage.lost.iter().any(|range| range.contains(&(at as u64)));
+            assert_eq!(byte, if is_lost { 0 } else { content[at] });
+        }
+    }
+
+    fn run_cms(&self) {
         let form = self.form.index(FORMS.len());
         let mut file = self.binary_edits.on(&FORMS[form]);
         let is_whole = *file == FORMS[0] && self.armour.is_none();
@@ -56,6 +105,12 @@ impl Input {
         let result = result.map_err(|error| error.to_string());
         assert_eq!(output, if result.is_ok() { PLAINTEXT } else { b"" });
         assert!(result.is_ok() || !is_whole);
+
+        let keys = std::slice::from_ref(&*KEY);
+        let (rekey, mut copy) = (Rekey { keys, recipients: &[recipient()], format: None }, vec![]);
+        if Message::read(&*file).and_then(|message| rekey.write(message, &mut copy)).is_ok() {
+            assert!(result.is_ok());
+        }
 
         // What `inspect` does, and then the one pass, with CBC allowed.
         let Ok(message) = Message::read(&*file) else { return };

@@ -27,13 +27,13 @@ ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
 
 static void messages(void) {
     CHECK(strcmp(ringless_last_error(), "") == 0);
-    for (int status = 0; status <= RINGLESS_ERROR_PASSPHRASE; status++) {
+    for (int status = 0; status <= RINGLESS_ERROR_ENCRYPTED_FILE; status++) {
         for (int other = -1; other < status; other++) {
             CHECK(strcmp(ringless_status_message(status), ringless_status_message(other)) != 0);
         }
     }
     CHECK(strcmp(ringless_status_message(RINGLESS_ERROR_WRONG_LENGTH), "wrong length") == 0);
-    CHECK(strcmp(ringless_status_message(RINGLESS_ERROR_PASSPHRASE + 1), "unknown status") == 0);
+    CHECK(strcmp(ringless_status_message(RINGLESS_ERROR_ENCRYPTED_FILE + 1), "unknown status") == 0);
 }
 
 static void names(void) {

@@ -1,18 +1,13 @@
 """Builds the C programs here against the installed library, as pkg-config finds it."""
 
-import os
 import shlex
-import subprocess
 from pathlib import Path
+
+from support.commands import run
 
 HERE = Path(__file__).parent
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-
-
-def run(*command, **environment):
-    env = os.environ | environment
-    return subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def pkg_config(*options):

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from programs import WARNINGS, build, installed, pkg_config, run, static_libraries
+from programs import WARNINGS, build, installed, pkg_config, static_libraries
+from support.commands import run
 
 CURVES = ["X25519", "X448", "P-256", "P-384", "P-521"]
 
@@ -37,6 +38,10 @@ def test_objects_and_errors(objects):
 
 def test_unavailable_backend_is_an_error(objects):
     assert 'RINGLESS_BACKEND is "abacus"' in run(objects, RINGLESS_BACKEND="abacus")
+
+
+def test_encrypted_files(tmp_path):
+    run(build("encryption", tmp_path), TMPDIR=tmp_path)
 
 
 def test_threads_and_forks(tmp_path):

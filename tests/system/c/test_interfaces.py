@@ -1,23 +1,23 @@
-"""Key files pass between the C library and the other four interfaces."""
+"""Keys and encrypted files pass between the C library and the other four interfaces."""
 
 import hashlib
 import os
-import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 import ringless
 from programs import HERE, build, installed
+from support.commands import run
+from support.paths import RELEASE, OpenSsl
 
 RECOMMENDED = "FrodoKEM-976-AES+P-384"
 PASSPHRASE = "pass phrase \N{KEY}"
 PASSPHRASE_FILE = ["--passphrase-file", "passphrase"]
 # The system's may be too old to decapsulate.
-OPENSSL = f"{os.environ['RINGLESS_TOOLS']}/openssl-3.6/bin/openssl"
+OPENSSL = OpenSsl("3.6").command
 
-
-def output(*command, stdin=b""):
-    return subprocess.run(command, input=stdin, check=True, stdout=subprocess.PIPE).stdout
+output = partial(run, text=False)
 
 
 def openssl(command, *options):
@@ -33,9 +33,8 @@ def key_tool(tmp_path_factory):
 @pytest.fixture(scope="module")
 def rust_tool(tmp_path_factory):
     """Built on the crate as Cargo last compiled it."""
-    release = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parents[2] / "target"), "release")
     program = tmp_path_factory.mktemp("rust") / "key_tool"
-    crate = ["--extern", f"ringless={release}/libringless.rlib", "-L", release / "deps"]
+    crate = ["--extern", f"ringless={RELEASE}/libringless.rlib", "-L", RELEASE / "deps"]
     output("rustc", "--edition", "2024", *crate, HERE / "key_tool.rs", "-o", program)
     return program
 
@@ -72,7 +71,7 @@ def test_an_encrypted_hybrid_key_opens_everywhere_with_the_same_secret(maker, ke
     Path("message").write_bytes(ciphertext)
 
     for tool in tools.values():
-        assert output(tool, "decapsulate", PASSPHRASE, "message", stdin=key) == secret
+        assert output(tool, "decapsulate", PASSPHRASE, "message", input=key) == secret
     assert in_python.decapsulate(ciphertext) == secret
     printed = output("ringless", "decaps", "key", "message", *PASSPHRASE_FILE)
     assert bytes.fromhex(printed.decode()) == secret
@@ -87,4 +86,14 @@ def test_a_key_and_its_certificate_have_the_fingerprint_of_its_der(key_tool):
     openssl("genpkey", "-algorithm", "ed25519", "-out", "signer")
     x509 = ["x509", "-new", "-force_pubkey", "pub", "-subj", "/CN=a", "-key", "signer"]
     for file in [der, Path("pub").read_bytes(), openssl(*x509), openssl(*x509, "-outform", "DER")]:
-        assert output(key_tool, "fingerprint", stdin=file) == hashlib.sha256(der).digest()
+        assert output(key_tool, "fingerprint", input=file) == hashlib.sha256(der).digest()
+
+
+@pytest.mark.parametrize("format", ["cms", "stream"])
+def test_encrypted_files_pass_both_ways_under_a_short_key(format, tmp_path):
+    tool, data = build("encryption", tmp_path), os.urandom(2_000_000)
+    output("ringless", "keygen", "--format", "short", "--out", "key", "--pub", "pub")
+    file = output(tool, format, "key", input=data)
+    assert output("ringless", "decrypt", "-k", "key", input=file) == data
+    file = output("ringless", "encrypt", "-r", "pub", "--format", format, input=data)
+    assert output(tool, "decrypt", "key", input=file) == data

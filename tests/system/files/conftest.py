@@ -1,19 +1,13 @@
 import functools
-import os
-import tempfile
 
 import pytest
 from programs import HYBRID, Person, ringless
+from support.folders import isolated
 
 
 @pytest.fixture(scope="session", autouse=True)
 def own_environment():
-    """Tests start from OpenSSL's built-in defaults, and leave nothing in the home directory."""
-    os.environ["OPENSSL_CONF"] = os.devnull
-    with tempfile.TemporaryDirectory() as state:
-        # For root, `exec` takes only a directory that every user can reach.
-        os.chmod(state, 0o755)
-        os.environ["XDG_STATE_HOME"] = state
+    with isolated():
         yield
 
 

@@ -1,32 +1,19 @@
-"""The programs under test, and ways to run them."""
+"""The programs under test, run on bytes."""
 
-import os
-import subprocess
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[3]
-RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
-RINGLESS = RELEASE / "ringless"
+from support import commands
+from support.paths import RINGLESS, OpenSsl
+
 HYBRID, PLAIN = "FrodoKEM-976-AES+P-384", "FrodoKEM-976-AES"
+FORMATS = ["stream", "cms"]
+CHUNK = 16 << 10
 
-
-def attempt(*command, input=b"", **options):
-    options = {"stdout": subprocess.PIPE, "timeout": 600} | options
-    if "stdin" not in options:
-        options["input"] = input
-    # A session of its own has no terminal on which to ask for a passphrase.
-    return subprocess.run(command, stderr=subprocess.PIPE, start_new_session=True, **options)
-
-
-def run(*command, **options):
-    result = attempt(*command, **options)
-    assert result.returncode == 0, result.stderr.decode()
-    return result.stdout
-
-
-def ringless(*arguments, **options):
-    return run(RINGLESS, *arguments, **options)
+attempt = partial(commands.attempt, text=False)
+run = partial(commands.run, text=False)
+ringless = partial(run, RINGLESS)
 
 
 def refusal(*arguments, status=1, **options):
@@ -36,14 +23,20 @@ def refusal(*arguments, status=1, **options):
     return result.stderr.decode()
 
 
-def openssl_prefix(version):
-    return Path(os.environ["RINGLESS_TOOLS"]) / f"openssl-{version}"
-
-
 def openssl(version, command, *arguments):
     """A command of that version, with the provider loaded."""
-    program = openssl_prefix(version) / "bin/openssl"
-    return ringless("exec", "--", program, command, *arguments)
+    return run(*commands.under(), OpenSsl(version).command, command, *arguments)
+
+
+def flipped(file, at):
+    changed = bytearray(file)
+    changed[at] ^= 1
+    return bytes(changed)
+
+
+def everything():
+    """The files in the working directory, and what each holds."""
+    return {str(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
 @dataclass(frozen=True)
@@ -51,17 +44,20 @@ class Person:
     key: Path
     pub: Path
 
-    def encrypt(self, data):
-        return ringless("encrypt", "-r", self.pub, input=data)
+    def encrypt(self, data, format="stream"):
+        return ringless("encrypt", "-r", self.pub, "--format", format, input=data)
 
     def decrypt(self, data, *options):
         return ringless("decrypt", "-k", self.key, *options, input=data)
 
     def certificate(self):
+        path = self.pub.with_suffix(".crt")
+        return path if path.exists() else self.certify(path, "-subj", f"/CN={path.stem}")
+
+    def certify(self, path, *options):
         """Issued by a throwaway authority, since a KEM's key cannot sign."""
-        path, authority = self.pub.with_suffix(".crt"), self.pub.with_suffix(".ca")
-        if not path.exists():
-            openssl("3.6", "genpkey", "-algorithm", "ED25519", "-out", authority)
-            keys = ["-key", authority, "-force_pubkey", self.pub]
-            openssl("3.6", "x509", "-new", "-subj", f"/CN={path.stem}", *keys, "-out", path)
+        authority = self.pub.with_suffix(".ca")
+        openssl("3.6", "genpkey", "-algorithm", "ED25519", "-out", authority)
+        keys = ["-key", authority, "-force_pubkey", self.pub]
+        openssl("3.6", "x509", "-new", *options, *keys, "-out", path)
         return path

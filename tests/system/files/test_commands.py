@@ -1,5 +1,6 @@
 """`encrypt`, `decrypt` and `inspect`, as people use them."""
 
+import io
 import json
 import os
 import pty
@@ -8,7 +9,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from programs import HYBRID, PLAIN, RINGLESS, attempt, refusal, ringless, run
+import stream_reader
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from programs import FORMATS, HYBRID, PLAIN, attempt, refusal, ringless, run
+from support.paths import RINGLESS
 
 # Several pieces, and more than the spool keeps in memory.
 DATA = os.urandom(3_000_000)
@@ -19,18 +23,20 @@ def shell(script):
 
 
 @pytest.mark.parametrize("size", [0, 1, len(DATA), 40_000_000])
-def test_files_round_trip_and_only_their_owner_reads_the_plaintext(alice, size):
+@pytest.mark.parametrize("name", ["large.cms", "large.enc"])
+def test_files_round_trip_and_only_their_owner_reads_the_plaintext(alice, name, size):
     data = (DATA * 14)[:size]
     Path("large").write_bytes(data)
-    ringless("encrypt", "-r", alice.pub, "--out", "large.cms", "large", umask=0o022)
-    ringless("decrypt", "-k", alice.key, "--out", "large.out", "large.cms", umask=0)
+    ringless("encrypt", "-r", alice.pub, "--out", name, "large", umask=0o022)
+    ringless("decrypt", "-k", alice.key, "--out", "large.out", name, umask=0)
     assert Path("large.out").read_bytes() == data
     modes = {path.name: path.stat().st_mode & 0o777 for path in Path().glob("*.*")}
-    assert modes == {"large.cms": 0o644, "large.out": 0o600}
+    assert modes == {name: 0o644, "large.out": 0o600}
 
 
-def test_pipes_round_trip_and_leave_nothing(alice):
-    assert alice.decrypt(alice.encrypt(DATA)) == DATA
+@pytest.mark.parametrize("format", FORMATS)
+def test_pipes_round_trip_and_leave_nothing(alice, format):
+    assert alice.decrypt(alice.encrypt(DATA, format)) == DATA
     assert os.listdir() == []
 
 
@@ -71,6 +77,25 @@ def test_a_key_is_rotated_through_a_pipe_and_a_failure_keeps_the_backup(alice, b
     again = shell(rotate)
     assert again.returncode == 1 and b"standard input is empty" in again.stderr
     assert Path("backup").read_bytes() == rotated and os.listdir() == ["backup"]
+
+
+def test_a_nonce_of_16_bytes(alice):
+    """Our own message, with its content encrypted again by another library."""
+    source = io.BytesIO(alice.encrypt(b"text", "cms"))
+    start, (head, recipients) = source.read(22), stream_reader.read_field(source)
+
+    def decapsulate(ciphertext):
+        return bytes.fromhex(ringless("decaps", alice.key, "-", input=ciphertext).decode())
+
+    key, nonce = stream_reader.unwrap(recipients, decapsulate), os.urandom(16)
+    sealed = AESGCM(key).encrypt(nonce, b"text", None)
+    fields = f"""
+        3080 0609 2a864886f70d010701
+        3022 0609 60864801650304012e 3015 0410 {nonce.hex()} 020110
+        8004 {sealed[:4].hex()} 0000 0410 {sealed[4:].hex()} 0000 0000 0000
+    """
+    Path("file").write_bytes(start + head + recipients + bytes.fromhex(fields))
+    assert ringless("decrypt", "-k", alice.key, "file") == b"text"
 
 
 def test_an_empty_pipe_gives_no_output(alice):
@@ -120,10 +145,10 @@ def test_recipients_may_fill_more_than_a_key_files_limit_but_not_pass_their_own(
     assert "limit of 256" in refusal("encrypt", *["-r", alice.pub] * 257, input=b"text")
 
 
-def test_a_file_past_the_limit_is_refused_before_it_is_read(alice):
+def test_a_file_past_the_limit_of_cms_is_refused_before_it_is_read(alice):
     with open("large", "wb") as sparse:
         sparse.truncate(2**36 - 31)
-    assert "64 GiB" in refusal("encrypt", "-r", alice.pub, "large")
+    assert "64 GiB" in refusal("encrypt", "-r", alice.pub, "--format", "cms", "large")
 
 
 def test_no_output_destroys_an_input(alice):
@@ -182,19 +207,21 @@ def test_long_work_shows_progress_on_a_terminal(alice, terminal):
     assert b"Encrypting" in shown and process.returncode == 0
 
 
-@pytest.mark.parametrize("command", ["encrypt", "decrypt"])
+@pytest.mark.parametrize("command", ["encrypt", "decrypt", "rekey"])
 def test_the_examples_in_the_help_run(person, command):
     for name in ["alice", "bob", "old", "new"]:
         for path in vars(person(name)).values():
             Path(path.name).symlink_to(path)
     Path("photos").mkdir()
+    Path("team").mkdir()
+    Path("team/new.pub").symlink_to(person("new").pub)
     if command == "encrypt":
         Path("report.pdf").write_text("report")
     else:
         ringless("encrypt", "-r", "alice.pub", "-r", "old.pub", "-o", "report.cms", input=b"report")
-        ringless("encrypt", "-r", "old.pub", "-o", "photos.cms", input=run("tar", "-c", "photos"))
+        ringless("encrypt", "-r", "old.pub", "-o", "photos.enc", input=run("tar", "-c", "photos"))
     text = ringless(command, "--help").decode().partition("Examples:")[2]
     examples = [line for line in text.splitlines() if line.startswith("    ")]
-    assert len(examples) >= 2
+    assert examples
     for example in examples:
         assert shell(example).returncode == 0, example

@@ -1,4 +1,4 @@
-"""A failed or interrupted `decrypt` gives out no plaintext, and leaves everything as it was."""
+"""A failed or interrupted `decrypt` leaves every file as it was, and of CMS gives no plaintext."""
 
 import os
 import resource
@@ -7,16 +7,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from programs import RINGLESS, refusal
+from programs import everything, flipped, refusal
+from support.paths import RINGLESS
 
 # Well over what a widened pipe and the spool keep in memory, which is 1 MiB each.
 DATA = os.urandom(4_500_000)
-
-
-def flipped(file, at):
-    changed = bytearray(file)
-    changed[at] ^= 1
-    return bytes(changed)
 
 
 DAMAGE = {
@@ -32,7 +27,7 @@ DAMAGE = {
 
 @pytest.fixture(scope="module")
 def file(alice):
-    return alice.encrypt(DATA)
+    return alice.encrypt(DATA, "cms")
 
 
 @pytest.fixture(params=[[], ["-o", "new"], ["-o", "earlier", "--force"]], ids=" ".join)
@@ -47,6 +42,15 @@ def output(request):
 def test_the_cause_is_named(alice, file, output, damage):
     spoil, cause = DAMAGE[damage]
     assert cause in refusal("decrypt", "-k", alice.key, *output, input=spoil(file))
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_stream_replaces_nothing(alice, damage):
+    (spoil, cause), forced = DAMAGE[damage], ["-o", "earlier", "--force"]
+    Path("earlier").write_text("untouched")
+    message = refusal("decrypt", "-k", alice.key, *forced, input=spoil(alice.encrypt(DATA)))
+    assert ("end is damaged" if damage == "tag" else cause) in message
+    assert everything() == {"earlier": b"untouched"}
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
@@ -79,9 +83,9 @@ def test_an_input_that_changes_after_its_check_does_no_harm(alice, file):
         assert start + process.stdout.read() == DATA
 
 
-def little_room():
+def little_room(size=2_000_000):
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def test_no_room(alice, file, output):
@@ -89,12 +93,15 @@ def test_no_room(alice, file, output):
     assert (f"cannot write {output[1]}" if output else f"in {Path.cwd()} until") in message
 
 
-def test_no_room_to_encrypt(alice):
-    message = refusal("encrypt", "-r", alice.pub, "-o", "new", input=DATA, preexec_fn=little_room)
-    assert "cannot write new" in message and os.listdir() == []
+# Past 4 MiB another thread writes, so its failure shows at a later write, or only at the end.
+@pytest.mark.parametrize("room", [2_000_000, 5_000_000, 4 * len(DATA)])
+def test_no_room_to_encrypt(alice, room):
+    limited = {"input": 4 * DATA, "preexec_fn": lambda: little_room(room)}
+    message = refusal("encrypt", "-r", alice.pub, "-o", "new", **limited)
+    assert "cannot write new: File too large" in message and os.listdir() == []
 
 
 def test_only_a_large_file_needs_the_spools_directory(alice, file, monkeypatch):
     monkeypatch.setenv("TMPDIR", "missing")
     assert "set TMPDIR" in refusal("decrypt", "-k", alice.key, input=file)
-    assert alice.decrypt(alice.encrypt(b"text")) == b"text"
+    assert alice.decrypt(alice.encrypt(b"text", "cms")) == b"text"

@@ -1,11 +1,14 @@
 """Where files cannot go without a name, as on NFS. `strace` makes this directory such a place."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
-from programs import RINGLESS, attempt, run
+from programs import attempt, everything, run
+from support.paths import RINGLESS
 
 # More than the spool keeps in memory.
 DATA = os.urandom(3_000_000)
@@ -35,11 +38,28 @@ def test_a_cut_file_never_shows_plaintext_under_any_name(ringless, alice):
     command = [*ringless, "decrypt", "-k", alice.key, "-o", "earlier", "--force"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         # This returns only when all but a pipe's worth has been read.
-        process.stdin.write(alice.encrypt(DATA)[:-30])
+        process.stdin.write(alice.encrypt(DATA, "cms")[:-30])
         process.stdin.flush()
         assert [path.stat().st_size for path in Path().glob(".ringless*")] == [0]
         assert b"cut short" in process.communicate()[1]
     assert os.listdir() == ["earlier"] and Path("earlier").read_text() == "untouched"
+
+
+@pytest.mark.parametrize("is_ignored", [False, True])
+def test_a_signal_removes_the_temporary_file_unless_it_is_ignored(ringless, alice, is_ignored):
+    def as_started():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN if is_ignored else signal.SIG_DFL)
+
+    file, command = alice.encrypt(DATA), [*ringless, "decrypt", "-k", alice.key, "-o", "plain"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=as_started) as strace:
+        strace.stdin.write(file[:-30])
+        strace.stdin.flush()
+        assert len(list(Path().glob(".ringless*"))) == 1
+        psutil.Process(strace.pid).children()[0].send_signal(signal.SIGHUP)
+        if is_ignored:
+            strace.communicate(file[-30:])
+        assert strace.wait() == (0 if is_ignored else -signal.SIGHUP)
+    assert everything() == ({"plain": DATA} if is_ignored else {})
 
 
 def test_a_full_disk_keeps_the_old_key(ringless):

@@ -7,7 +7,8 @@ from pathlib import Path
 import pages
 import pytest
 import shell
-from programs import HYBRID, PLAIN, RELEASE, openssl, openssl_prefix, refusal, ringless
+from programs import HYBRID, PLAIN, openssl, refusal, ringless
+from support.paths import RELEASE, OpenSsl
 
 pytestmark = pytest.mark.parametrize("version", ["3.6", "4.0"])
 
@@ -47,7 +48,7 @@ def test_each_opens_the_others_file(version, person, algorithm, size):
 
 def test_it_finds_a_certificate_among_several_recipients(version, alice, bob):
     certificates = ["-r", alice.certificate(), "-r", bob.certificate()]
-    ringless("encrypt", *certificates, "-o", "file", input=b"text")
+    ringless("encrypt", *certificates, "--format", "cms", "-o", "file", input=b"text")
     for who in [alice, bob]:
         options = ["-inform", "DER", "-in", "file", "-inkey", who.key, "-recip", who.certificate()]
         assert openssl(version, "cms", "-decrypt", *options) == b"text"
@@ -90,10 +91,47 @@ def test_an_rsa_recipient_may_stand_beside_ours(version, alice):
     assert "quantum computer" in warning
 
 
+def test_it_reads_our_armour(version, alice):
+    ringless("encrypt", "-r", alice.pub, "--armor", "-o", "file", input=b"text")
+    options = ["-inform", "PEM", "-in", "file", "-inkey", alice.key]
+    assert openssl(version, "cms", "-decrypt", *options) == b"text"
+
+
+def test_its_mail_is_still_its_mail_after_a_rekey(version, alice, bob):
+    data = write_plaintext(1000)
+    encrypt(version, alice.certificate(), "-aes-256-gcm", "-subject", "March")
+    ringless("rekey", "-k", alice.key, "-r", bob.certificate(), "large.cms")
+    assert b"Subject: March" in Path("large.cms").read_bytes()
+    options = ["-binary", "-in", "large.cms", "-inkey", bob.key]
+    assert openssl(version, "cms", "-decrypt", *options) == data
+
+
+def test_a_serial_number_of_32_bytes(version, alice):
+    data = write_plaintext(10)
+    alice.certify("long.crt", "-subj", "/CN=long", "-set_serial", "0x" + "7f" * 32)
+    encrypt(version, "long.crt", "-aes-256-gcm")
+    assert ringless("decrypt", "-k", alice.key, "large.cms") == data
+    assert "7f" * 32 in ringless("inspect", "--json", "large.cms").decode()
+
+    ringless("encrypt", "-r", "long.crt", "-o", "ours.cms", "large")
+    options = ["-binary", "-inform", "DER", "-in", "ours.cms", "-inkey", alice.key]
+    assert openssl(version, "cms", "-decrypt", *options, "-recip", "long.crt") == data
+
+
+@pytest.mark.parametrize("form", ["DER", "PEM", "SMIME"])
+def test_a_signed_message_is_named(version, alice, form):
+    write_plaintext(10)
+    files = ["-keyout", "key", "-out", "crt"]
+    openssl(version, "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=a", *files)
+    signer = ["-signer", "crt", "-inkey", "key", "-nodetach", "-outform", form]
+    openssl(version, "cms", "-sign", "-in", "large", "-out", "signed", *signer)
+    assert "signed CMS" in refusal("decrypt", "-k", alice.key, "signed")
+
+
 def test_the_manual(version, alice, tmp_path):
     for path in [alice.key, alice.pub]:
         Path(path.name).symlink_to(path)
     Path("report.txt").write_text("report\n")
-    path = os.pathsep.join([str(RELEASE), str(openssl_prefix(version) / "bin"), os.environ["PATH"]])
+    path = os.pathsep.join([str(RELEASE), str(OpenSsl(version).command.parent), os.environ["PATH"]])
     script = shell.script(pages.blocks("docs/files.md", "Exchange files with OpenSSL"))
     assert shell.run(script, tmp_path, os.environ | {"PATH": path}) == "report\n" * 2

@@ -21,11 +21,13 @@ LONG = random.Random(0).randbytes(3_000_001)
 
 
 @pytest.mark.parametrize("length", [0, 1, 2**18 - 1, 2**18, len(LONG)])
-def test_bytes_and_files_are_one_format(length):
+@pytest.mark.parametrize("format", ["cms", "stream"])
+def test_bytes_and_files_round_trip(format, length):
     data, encrypted, decrypted = LONG[:length], io.BytesIO(), io.BytesIO()
-    encrypt_file(io.BytesIO(data), encrypted, PUBLIC)
+    encrypt_file(io.BytesIO(data), encrypted, PUBLIC, format=format)
+    assert encrypted.getvalue().startswith(b"ringless stream") == (format == "stream")
     assert decrypt(encrypted.getvalue(), KEY) == data
-    decrypt_file(io.BytesIO(encrypt(data, PUBLIC)), decrypted, KEY)
+    decrypt_file(io.BytesIO(encrypt(data, PUBLIC, format=format)), decrypted, KEY)
     assert decrypted.getvalue() == data
 
 
@@ -72,6 +74,28 @@ def test_a_damaged_file_releases_nothing(damage, message):
     assert destination.getvalue() == b""
 
 
+def test_a_damaged_stream_gives_only_its_sound_start():
+    cut, destination = encrypt(LONG, PUBLIC, format="stream")[:-1], io.BytesIO()
+    with pytest.raises(DecryptionError, match="cut short"):
+        decrypt(cut, KEY)
+    with pytest.raises(DecryptionError, match="cut short"):
+        decrypt_file(io.BytesIO(cut), destination, KEY)
+    assert destination.getvalue() == LONG[: len(LONG) // 2**14 * 2**14]
+
+
+def test_a_short_key_decrypts(tmp_path):
+    keygen = ["ringless", "keygen", "--format", "short", "--out", "key", "--pub", "pub"]
+    subprocess.run(keygen, cwd=tmp_path, check=True)
+    encrypted = encrypt(b"text", ringless.load_public_key((tmp_path / "pub").read_bytes()))
+    assert decrypt(encrypted, ringless.load_private_key((tmp_path / "key").read_bytes())) == b"text"
+
+
+def test_a_wrong_password_with_accents_gets_a_hint():
+    stored = KEY.private_bytes_pem(password="caf\xe9")
+    with pytest.raises(ringless.PasswordError, match="accents"):
+        ringless.load_private_key(stored, password="cafe\N{COMBINING ACUTE ACCENT}")
+
+
 def test_no_room_for_the_copy_is_an_os_error(monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
     encrypted = encrypt(LONG, PUBLIC)
@@ -94,6 +118,7 @@ def test_a_weaker_recipient_gets_a_warning(weak):
     [
         (lambda: encrypt(b"", []), ringless.Error, "at least one recipient"),
         (lambda: encrypt(b"", [PUBLIC] * 257), ringless.Error, "limit"),
+        (lambda: encrypt(b"", PUBLIC, format="age"), ringless.Error, '"cms" or "stream"'),
         (lambda: encrypt(None, PUBLIC), TypeError, "bytes-like"),
         (lambda: encrypt("text", PUBLIC), TypeError, "bytes-like"),
         (lambda: encrypt(b"", KEY), TypeError, "PublicKey, not PrivateKey"),

@@ -1,17 +1,15 @@
 //! `decrypt`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
-use ringless::PrivateKey;
-use ringless::keyfile::KeyFileError;
-use ringless_cms::{Error, Message, Unauthenticated, Unlocked};
+use anyhow::{Context, Result, bail};
+use ringless_cms::{End, Error, Format, Message, Salvage, Unauthenticated};
 
+use super::ends::{self, Job, OutputArgs};
+use super::keys::{KeyArgs, explainer};
 use super::progress::Progress;
-use super::streams::Streams;
-use super::writeback;
-use crate::files::{Access, Output};
-use crate::keys::reading::{Input, PassphraseArgs};
+use crate::files::{Access, named};
 use crate::output;
 
 const AFTER_HELP: &str = "\
@@ -19,105 +17,90 @@ Examples:
   Decrypt a file:
     ringless decrypt -k alice.key --out report.pdf report.cms
   Decrypt into a pipe, with whichever of two keys fits:
-    ringless decrypt -k alice.key -k old.key photos.cms | tar -x
-  Move a file to a new key:
-    ringless decrypt -k old.key report.cms | ringless encrypt -r new.pub --out report-new.cms
+    ringless decrypt -k alice.key -k old.key photos.enc | tar -x
+  Check a backup:
+    ringless decrypt -k old.key --verify photos.enc
 
-Nothing comes out before the whole file has been checked. Without --out, a copy of the encrypted
-file waits for that in TMPDIR, or else in /tmp.";
+--out gets all or nothing. A pipe gets each chunk of a stream once it is checked, so look at the
+exit status. CMS is checked whole first, and for a pipe a copy waits in TMPDIR, or else in /tmp.";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(crate) struct Args {
-    /// A private key; repeat it to try several
-    #[arg(short, long = "key", value_name = "KEY", required = true)]
-    keys: Vec<PathBuf>,
     #[command(flatten)]
-    streams: Streams,
+    keys: KeyArgs,
+    /// The file to read; without it, standard input
+    #[arg(default_value = "-", hide_default_value = true)]
+    input: PathBuf,
     #[command(flatten)]
-    passphrase: PassphraseArgs,
+    output: OutputArgs,
+    /// Check the whole file, and write nothing
+    #[arg(long, conflicts_with_all = ["out", "force", "salvage", "allow_unauthenticated"])]
+    verify: bool,
+    /// Write every sound chunk of a damaged stream, and zeros for the others
+    #[arg(long)]
+    salvage: bool,
     /// Also open a file that has no integrity check, which anyone could have altered
     #[arg(long)]
     allow_unauthenticated: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let streams = &args.streams;
-    let explain = |error| streams.explain("decrypt", error);
-    let secrets = args.keys.iter().map(PathBuf::as_path).chain(args.passphrase.file());
-    let (input, output) = streams.open(&Vec::from_iter(secrets), Access::Owner)?;
-    let ciphertext = Progress::new(&input.file, "Decrypting", input.len);
-    let message = Message::read(ciphertext).map_err(explain)?;
-    let unlocked = args.unlock(message, &output).with_context(|| streams.cannot("decrypt"))?;
-    write(unlocked, &output).map_err(explain)?;
+    let inputs = Vec::from_iter(args.keys.paths().chain([args.input.as_path()]));
+    let output = args.output.create(Access::Owner, &inputs)?;
+    let used = (!args.verify).then_some(&output);
+    let (source, name) = (ends::open(&args.input, used)?, named(&args.input));
+    let job = Job { action: "decrypt", input: &name, output: output.name() };
+    let ciphertext = Progress::new(source.file(), "Decrypting", source.size())
+        .hidden_if(used.is_some_and(|output| output.file().is_terminal()));
+    let message = Message::read(ciphertext).map_err(|error| job.explain(error))?;
+    let (explain, is_stream) = (explainer(&job, &message), message.format() == Format::Stream);
+
+    // No passphrase is asked for a file that will be refused whatever the key.
+    if args.salvage && !is_stream {
+        return Err(explain(Error::NotAStream));
+    }
+    if !message.is_authenticated() && !args.allow_unauthenticated {
+        return Err(explain(Error::Unauthenticated));
+    }
+    let keys = args.keys.read_for(&message, used).with_context(|| job.cannot())?;
+
+    if args.salvage {
+        let salvage = message.salvage(&keys, output.writer()).map_err(explain)?;
+        return output.commit().and_then(|()| report(&salvage, &name));
+    }
+    let mut unlocked = message.unlock(&keys, Unauthenticated::Allow).map_err(&explain)?;
+    if source.size().is_some() {
+        unlocked.check_end(source.file()).map_err(&explain)?;
+    }
+    let written = if args.verify {
+        unlocked.write_unverified_to(io::sink())
+    } else if output.is_unnamed() {
+        // Nobody can open this file before it is committed, and it vanishes with the process.
+        unlocked.write_unverified_to(output.writer())
+    } else if output.is_staged() && !is_stream {
+        unlocked.write_to(Progress::new(output.writer(), "Writing", None))
+    } else {
+        unlocked.write_to(output.writer())
+    };
+    written.map_err(explain)?;
     output.commit()
 }
 
-impl Args {
-    fn unlock<'a>(&self, message: Message<'a>, output: &Output) -> Result<Unlocked<'a>> {
-        // No passphrase is asked for a file that will be refused whatever the key.
-        let is_acceptable = message.is_authenticated() || self.allow_unauthenticated;
-        let keys = if is_acceptable { self.read_keys(&message, output)? } else { Vec::new() };
-        let recipients: String =
-            message.recipients().iter().map(|it| format!("\n  {it}")).collect();
-        let unauthenticated = if self.allow_unauthenticated {
-            Unauthenticated::Allow
-        } else {
-            Unauthenticated::Refuse
-        };
-        message.unlock(&keys, unauthenticated).map_err(|error| match error {
-            Error::WrongKey => anyhow!("{error}, which are:{recipients}"),
-            Error::Unauthenticated => anyhow!(
-                "{error}. Ask its sender to use AES-256-GCM or, if you are sure that nobody \
-                 else could change it, pass --allow-unauthenticated"
-            ),
-            other => other.into(),
-        })
+/// Lists the damage, if there is any, and then fails.
+fn report(salvage: &Salvage, name: &str) -> Result<()> {
+    if !salvage.is_header_intact {
+        output::eprint("damaged: the list of recipients");
     }
-
-    /// Reads keys until one opens the message, so that no needless passphrase is asked for. A key
-    /// that cannot be read, perhaps because it has another passphrase, does not stop the search.
-    fn read_keys(&self, message: &Message, output: &Output) -> Result<Vec<PrivateKey>> {
-        let (mut keys, mut failures) = (Vec::new(), Vec::new());
-        for path in &self.keys {
-            let file = Input::read(path);
-            if let Ok(file) = &file {
-                file.check_spared_by(output)?;
-            }
-            match file.and_then(|file| file.private_key(None, &self.passphrase)) {
-                // A lone key is not tried twice.
-                Ok((key, _)) if self.keys.len() == 1 || message.opens_with(&key) => {
-                    for failure in failures {
-                        output::eprint(format_args!("warning: skipped a key: {failure:#}"));
-                    }
-                    return Ok(vec![key]);
-                }
-                Ok((key, _)) => keys.push(key),
-                Err(failure) => failures.push(advise_on_raw_key(failure)),
-            }
-        }
-        failures.into_iter().next().map_or(Ok(keys), Err)
+    for lost in &salvage.lost {
+        let (first, last) = (lost.start, lost.end - 1);
+        output::eprint(format_args!("damaged: bytes {first} to {last}, written as zeros"));
     }
-}
-
-fn advise_on_raw_key(error: anyhow::Error) -> anyhow::Error {
-    match error.downcast_ref() {
-        Some(ringless::Error::KeyFile(KeyFileError::NotAKeyFile)) => {
-            anyhow!("{error:#}: `ringless convert --help` shows how to make a key file of it")
-        }
-        _ => error,
+    match salvage.end {
+        End::Sound if salvage.is_sound() => return Ok(()),
+        End::Sound => {}
+        End::TrailingBytes => output::eprint("damaged: trailing bytes follow the last chunk"),
+        End::Missing => output::eprint("damaged: the end, so the file may be cut short"),
     }
-}
-
-fn write(unlocked: Unlocked, output: &Output) -> ringless_cms::Result<()> {
-    let file = output.file();
-    if output.is_unnamed() {
-        // Nobody can open this file before it is committed, and it vanishes with the process.
-        writeback::write(file, |staging| unlocked.write_unverified_to(staging))
-    } else if file.metadata().is_ok_and(|found| found.is_file()) {
-        unlocked.write_to(Progress::new(file, "Writing", None))
-    } else {
-        // The terminal now belongs to the plaintext, or to the next program in the pipe.
-        unlocked.write_to(file)
-    }
+    bail!("{name} is damaged; all that is sound has been written")
 }

@@ -29,7 +29,8 @@ fn warnings(message: &Message) -> Vec<String> {
 }
 
 fn as_lines(message: &Message, warnings: &[String]) -> Lines {
-    let mut lines = vec![("Kind", "encrypted file".to_owned()), ("Cipher", message.cipher())];
+    let mut lines = vec![("Kind", "encrypted file".to_owned())];
+    lines.extend([("Format", message.format().name().into()), ("Cipher", message.cipher())]);
     lines.extend(message.recipients().iter().map(|recipient| ("Recipient", recipient.to_string())));
     lines.extend(warnings.iter().map(|warning| ("Warning", warning.clone())));
     lines
@@ -38,6 +39,7 @@ fn as_lines(message: &Message, warnings: &[String]) -> Lines {
 fn as_json(message: &Message, warnings: &[String]) -> Value {
     json!({
         "kind": "encrypted file",
+        "format": message.format().name(),
         "cipher": message.cipher(),
         "authenticated": message.is_authenticated(),
         "recipients": Vec::from_iter(message.recipients().iter().map(recipient_as_json)),

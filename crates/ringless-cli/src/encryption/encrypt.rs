@@ -2,87 +2,111 @@
 
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use ringless::keyfile::{KeyFileError, Kind};
+use anyhow::{Context, Result, bail, ensure};
 use ringless_cms::limits::MAX_CONTENT_LEN;
-use ringless_cms::{Error, Recipient};
+use ringless_cms::{Error, Format};
+use ringless_files::Source;
 use zeroize::Zeroizing;
 
+use super::ends::{self, Job, OutputArgs};
 use super::progress::Progress;
-use super::streams::Streams;
-use super::writeback;
-use crate::files::{self, Access, Output};
-use crate::keys::reading::Input;
-use crate::output::{self, Usage};
+use super::recipients::{FormatName, RecipientArgs, check_is_no_key};
+use crate::files::{Access, named};
+use crate::output::Usage;
 
 const AFTER_HELP: &str = "\
 Examples:
-  Encrypt a file to one key:
-    ringless encrypt -r alice.pub --out report.cms report.pdf
-  Encrypt a pipe, so that either of two keys opens it:
-    tar -c photos | ringless encrypt -r alice.pub -r bob.pub --out photos.cms
+  Back up a directory, so that either of two keys opens it:
+    ringless encrypt -r alice.pub -r bob.pub --out photos.enc --from-command -- tar -c photos
+  Encrypt a file to a team, in the format that OpenSSL reads:
+    ringless encrypt -R team --out report.cms report.pdf
 
 Encryption does not tell who sent a file: anyone who has the public key can make one.";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(crate) struct Args {
-    /// The public key or certificate of somebody who may decrypt; repeat it for more
-    #[arg(short, long = "recipient", value_name = "PUB", required = true)]
-    recipients: Vec<PathBuf>,
     #[command(flatten)]
-    streams: Streams,
+    recipients: RecipientArgs,
+    /// The file to read; without it, standard input. With --from-command, a program and its arguments
+    input: Vec<PathBuf>,
+    /// Encrypt the output of the program after `--`, and keep the result only if it succeeds
+    #[arg(long, requires = "input")]
+    from_command: bool,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// The format to write [default: cms if the output ends in .cms or .p7m, and otherwise stream]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<FormatName>,
+    /// Write CMS as PEM text
+    #[arg(long)]
+    armor: bool,
 }
 
-pub(crate) fn run(Args { recipients, streams }: Args) -> Result<()> {
-    let paths = Vec::from_iter(recipients.iter().map(PathBuf::as_path));
-    let (input, output) = streams.open(&paths, Access::Everyone)?;
+pub(crate) fn run(args: Args) -> Result<()> {
+    let (format, path) = (args.format()?, args.input_path()?);
+    let inputs = Vec::from_iter(args.recipients.paths().chain(path));
+    let output = args.output.create(Access::Everyone, &inputs)?;
+    let is_terminal = output.file().is_terminal();
     ensure!(
-        !output.file().is_terminal(),
-        Usage("an encrypted file is binary, so not for a terminal; pass --out FILE".into())
+        format == Format::ArmoredCms || !is_terminal,
+        Usage("an encrypted file is binary, so not for a terminal; pass --out or --armor".into())
     );
-    let recipients: Vec<_> =
-        recipients.iter().map(|path| read(path, &output)).collect::<Result<_>>()?;
-    for weakness in ringless_cms::weaknesses(recipients.iter().map(|it| Some(it.algorithm()))) {
-        output::eprint(format_args!("warning: {weakness}"));
-    }
-    if input.len.is_some_and(|len| len > MAX_CONTENT_LEN) {
-        return Err(streams.explain("encrypt", Error::TooLong));
+    let recipients = args.recipients.read(Some(&output))?;
+    let (mut source, name) = match path {
+        Some(path) => (ends::open(path, Some(&output))?, named(path)),
+        None => {
+            let program = args.input[0].display();
+            let source = Source::spawn(Command::new(&args.input[0]).args(&args.input[1..]));
+            (source.with_context(|| format!("cannot run {program}"))?, format!("from {program}"))
+        }
+    };
+    let job = Job { action: "encrypt", input: &name, output: output.name() };
+    let size = source.size();
+    if format != Format::Stream && size.is_some_and(|size| size > MAX_CONTENT_LEN) {
+        return Err(job.explain(Error::TooLong));
     }
 
     // With room to spare, `read_to_end` reads straight into it, and leaves no copy.
     let mut first = Zeroizing::new(Vec::with_capacity(64));
-    (&input.file).take(1).read_to_end(&mut first).with_context(|| streams.cannot_read())?;
-    ensure!(
-        !first.is_empty() || input.len.is_some(),
-        "{} is empty, as when the command before it in a pipe has failed, so nothing was written; \
-         to encrypt nothing on purpose, name an empty file",
-        files::named(&streams.input)
-    );
-    let plaintext = first.as_slice().chain(Progress::new(&input.file, "Encrypting", input.len));
-
-    let result = if output.is_staged() {
-        writeback::write(output.file(), |file| ringless_cms::encrypt(&recipients, plaintext, file))
-    } else {
-        ringless_cms::encrypt(&recipients, plaintext, output.file())
-    };
-    result.map_err(|error| streams.explain("encrypt", error))?;
+    if !source.has_checked_end() {
+        let read = source.by_ref().take(1).read_to_end(&mut first);
+        ensure!(
+            read.map_err(|cause| job.explain(Error::Read(cause)))? > 0,
+            "{name} is empty, as when the command before it in a pipe has failed, so nothing was \
+             written; to encrypt nothing on purpose, name an empty file"
+        );
+    }
+    let rest = Progress::new(source, "Encrypting", size).hidden_if(is_terminal);
+    ringless_cms::encrypt_as(format, &recipients, first.as_slice().chain(rest), output.writer())
+        .map_err(|error| job.explain(error))?;
     output.commit()
 }
 
-fn read(path: &Path, output: &Output) -> Result<Recipient> {
-    let file = Input::read(path)?;
-    file.check_spared_by(output)?;
-    file.decode(Recipient::from_key_file)
-        .map_err(|error| match error.downcast_ref() {
-            Some(Error::Key(ringless::Error::KeyFile(KeyFileError::NotAKeyFile))) => {
-                anyhow!("{error:#}: `ringless pubkey --help` shows how to make a key file of it")
+impl Args {
+    fn format(&self) -> Result<Format> {
+        Ok(match (self.format, self.armor) {
+            (Some(FormatName::Stream), true) => {
+                bail!(Usage("--armor writes CMS; a stream has no text form".into()))
             }
-            Some(Error::Key(ringless::Error::KeyFile(KeyFileError::OtherKind(Kind::Private)))) => {
-                anyhow!("{error:#}: `ringless pubkey KEY --out PUB` writes it")
-            }
-            _ => error,
+            (_, true) => Format::ArmoredCms,
+            (Some(name), false) => name.into(),
+            (None, false) => Format::for_path(&self.output.out),
         })
-        .context("cannot use a recipient")
+    }
+
+    /// None if the input is a program's output.
+    fn input_path(&self) -> Result<Option<&Path>> {
+        if let Some(first) = self.input.first() {
+            check_is_no_key(first, "; to encrypt the key itself, give it as standard input")?;
+        }
+        match &self.input[..] {
+            _ if self.from_command => Ok(None),
+            [] => Ok(Some(Path::new("-"))),
+            [path] => Ok(Some(path)),
+            _ => bail!(Usage("for several inputs, pass `--from-command -- tar -c FILE...`".into())),
+        }
+    }
 }

@@ -1,12 +1,15 @@
-//! `encrypt`, `decrypt`, and what `inspect` says of an encrypted file.
+//! `encrypt`, `decrypt`, `rekey`, and what `inspect` says of an encrypted file.
 
 mod decrypt;
 mod describe;
 mod encrypt;
+mod ends;
+mod keys;
 mod progress;
-mod streams;
-mod writeback;
+mod recipients;
+mod rekey;
 
 pub(crate) use decrypt::{Args as DecryptArgs, run as decrypt};
 pub(crate) use describe::describe;
 pub(crate) use encrypt::{Args as EncryptArgs, run as encrypt};
+pub(crate) use rekey::{Args as RekeyArgs, run as rekey};

@@ -13,7 +13,7 @@ pub(super) struct Progress<T> {
     stream: T,
     bar: ProgressBar,
     first_byte: Option<Instant>,
-    is_shown: bool,
+    is_due: bool,
 }
 
 impl<T> Progress<T> {
@@ -26,14 +26,19 @@ impl<T> Progress<T> {
             .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
             .with_message(action)
             .with_finish(ProgressFinish::AndClear);
-        Self { stream, bar, first_byte: None, is_shown: false }
+        Self { stream, bar, first_byte: None, is_due: true }
+    }
+
+    /// For when the terminal belongs to the command's output.
+    pub(super) fn hidden_if(self, condition: bool) -> Self {
+        Self { is_due: !condition, ..self }
     }
 
     fn advance(&mut self, len: usize) {
-        if !self.is_shown && self.first_byte.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+        if self.is_due && self.first_byte.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
             // This draws nothing unless standard error is a terminal.
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
-            self.is_shown = true;
+            self.is_due = false;
         }
         self.bar.inc(len as u64);
     }
@@ -43,7 +48,7 @@ impl<R: Read> Read for Progress<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.stream.read(buffer)?;
         match len {
-            // Now, since the plaintext may be about to go to the same terminal.
+            // Now, since the next program in a pipe may be about to use the terminal.
             0 => self.bar.finish_and_clear(),
             _ => self.advance(len),
         }

@@ -10,7 +10,7 @@ use ringless::keyfile::MAX_LEN;
 use zeroize::Zeroizing;
 
 use super::streams::{is_standard_stream, named};
-use crate::output::{Usage, unbuffered};
+use crate::output::Usage;
 
 /// Opens an input of any size. Standard input can be opened once.
 pub(crate) fn open(path: &Path) -> Result<File> {
@@ -18,7 +18,7 @@ pub(crate) fn open(path: &Path) -> Result<File> {
     let file = if is_standard_stream(path) {
         let taken = IS_TAKEN.swap(true, Ordering::Relaxed);
         ensure!(!taken, Usage("only one input can be standard input; name a file".into()));
-        unbuffered(io::stdin())
+        ringless_files::duplicate(io::stdin())
     } else {
         File::open(path)
     };
@@ -27,18 +27,27 @@ pub(crate) fn open(path: &Path) -> Result<File> {
 
 /// Reads a file of at most 1 MiB, leaving no copy that is not wiped.
 pub(crate) fn read(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
-    let bytes = read_start(&open(path)?, path)?;
-    ensure!(bytes.len() <= MAX_LEN, "{}: it is over the limit of 1 MiB", cannot_read(path));
+    read_up_to(path, MAX_LEN)
+}
+
+pub(crate) fn read_up_to(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
+    let bytes = read_past(limit, &open(path)?, path)?;
+    let mebibytes = limit >> 20;
+    ensure!(bytes.len() <= limit, "{}: it is over the limit of {mebibytes} MiB", cannot_read(path));
     Ok(bytes)
 }
 
-/// Reads up to one byte past that limit.
+/// Reads up to one byte past 1 MiB.
 pub(crate) fn read_start(file: &File, path: &Path) -> Result<Zeroizing<Vec<u8>>> {
-    // Room for all of it, since growing would leave copies. Pipes report no size.
+    read_past(MAX_LEN, file, path)
+}
+
+fn read_past(limit: usize, file: &File, path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    // Room for any secret, since growing would leave copies. Pipes report no size.
     let size = file.metadata().map_or(0, |found| found.len());
-    let room = if size == 0 { MAX_LEN } else { size.min(MAX_LEN as u64) as usize };
+    let room = if size == 0 { MAX_LEN } else { size.min(limit as u64) as usize };
     let mut bytes = Zeroizing::new(Vec::with_capacity(room + 64));
-    file.take(MAX_LEN as u64 + 1).read_to_end(&mut bytes).with_context(|| cannot_read(path))?;
+    file.take(limit as u64 + 1).read_to_end(&mut bytes).with_context(|| cannot_read(path))?;
     Ok(bytes)
 }
 

@@ -1,8 +1,5 @@
 //! The standard streams, under whatever name.
 
-use std::fs::Metadata;
-use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
@@ -14,26 +11,6 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
 /// An input's name, for a message.
 pub(crate) fn named(path: &Path) -> String {
     if is_standard_stream(path) { "standard input".into() } else { path.display().to_string() }
-}
-
-/// The device and inode of a file that exists.
-pub(super) fn identity(found: io::Result<Metadata>) -> Option<(u64, u64)> {
-    found.ok().map(|found| (found.dev(), found.ino()))
-}
-
-/// The descriptor that a path such as `/dev/stdout` or `/dev/fd/3` leads to.
-pub(super) fn descriptor(path: &Path) -> Option<u32> {
-    const MOST_LINKS: usize = 40;
-    let descriptors = Path::new("/dev/fd").canonicalize().ok()?;
-    let mut path = std::path::absolute(path).ok()?;
-    for _ in 0..MOST_LINKS {
-        let folder = path.parent()?.canonicalize().ok()?;
-        if folder == descriptors {
-            return path.file_name()?.to_str()?.parse().ok();
-        }
-        path = folder.join(path.read_link().ok()?);
-    }
-    None
 }
 
 /// Rust's start-up code puts `/dev/null` in the place of a closed stream, which would swallow a

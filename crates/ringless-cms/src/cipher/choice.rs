@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 
 pub(super) const BLOCK_LEN: usize = 16;
 pub(super) const TAG_LEN: usize = 16;
+/// What RFC 5084 recommends. It allows any length, and some programs write 16.
 const NONCE_LEN: usize = 12;
 /// The shortest tag that RFC 5084 allows, which is also its default.
 const SHORT_TAG_LEN: u8 = 12;
@@ -20,15 +21,15 @@ const GCM: [(usize, ObjectIdentifier); 3] =
 const CBC: [(usize, ObjectIdentifier); 3] =
     [(16, oids::ID_AES_128_CBC), (24, oids::ID_AES_192_CBC), (32, oids::ID_AES_256_CBC)];
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Cipher {
     pub(crate) key_len: usize,
     pub(super) mode: Mode,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Mode {
-    Gcm { nonce: [u8; NONCE_LEN], tag_len: usize },
+    Gcm { nonce: Vec<u8>, tag_len: usize },
     Cbc { iv: [u8; BLOCK_LEN] },
 }
 
@@ -41,13 +42,13 @@ struct GcmParameters {
 impl Cipher {
     /// What is written: AES-256-GCM with a whole tag.
     pub(crate) fn for_writing(nonce: [u8; NONCE_LEN]) -> Self {
-        Self { key_len: 32, mode: Mode::Gcm { nonce, tag_len: TAG_LEN } }
+        Self { key_len: 32, mode: Mode::Gcm { nonce: nonce.into(), tag_len: TAG_LEN } }
     }
 
     /// How a file names a cipher that came from [`Self::for_writing`].
     pub(crate) fn identifier(&self) -> AlgorithmIdentifierOwned {
-        let Mode::Gcm { nonce, .. } = self.mode else { unreachable!("only GCM is written") };
-        let parameters = OctetString::new(nonce)
+        let Mode::Gcm { nonce, .. } = &self.mode else { unreachable!("only GCM is written") };
+        let parameters = OctetString::new(&nonce[..])
             .and_then(|nonce| {
                 Any::encode_from(&GcmParameters { nonce, tag_len: Some(TAG_LEN as u8) })
             })
@@ -70,7 +71,7 @@ impl Cipher {
         };
         let read_mode = if authenticated { gcm_mode } else { cbc_mode };
         let mode = identifier.parameters.as_ref().and_then(read_mode).ok_or(Error::Damaged(
-            "its cipher's nonce or tag has a length that the standard does not recommend",
+            "its cipher's nonce or tag has a length that the standard does not allow",
         ))?;
         Ok(Self { key_len, mode })
     }
@@ -87,7 +88,7 @@ impl Cipher {
 
 fn gcm_mode(parameters: &Any) -> Option<Mode> {
     let GcmParameters { nonce, tag_len } = parameters.decode_as().ok()?;
-    let nonce = nonce.as_bytes().try_into().ok()?;
+    let nonce = Some(nonce.as_bytes().to_vec()).filter(|nonce| !nonce.is_empty())?;
     let tag_len = usize::from(tag_len.unwrap_or(SHORT_TAG_LEN));
     (SHORT_TAG_LEN.into()..=TAG_LEN).contains(&tag_len).then_some(Mode::Gcm { nonce, tag_len })
 }

@@ -1,7 +1,7 @@
 //! AWS-LC's AES, a piece at a time. Its Rust interface has GCM only for a whole message in memory.
 
 use std::ffi::c_int;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::{NonNull, null, null_mut};
 
 use aws_lc_sys as sys;
 
@@ -33,13 +33,22 @@ impl Context {
             (sys::EVP_CIPHER_CTX_new(), chosen)
         };
         let context = Self(NonNull::new(context).expect("there is memory for a cipher"));
-        // SAFETY: the cipher was chosen for the key's length, and its default length of IV is that
-        // of the mode's array.
-        let status = unsafe {
-            let (raw, encrypt) = (context.0.as_ptr(), direction as c_int);
-            sys::EVP_CipherInit_ex(raw, cipher, null_mut(), key.as_ptr(), iv, encrypt)
+        let (raw, encrypt) = (context.0.as_ptr(), direction as c_int);
+        // SAFETY: the cipher was chosen for the key's length. CBC's IV is a block, and GCM is told
+        // the length of its nonce before it reads that.
+        let is_ready = unsafe {
+            sys::EVP_CipherInit_ex(raw, cipher, null_mut(), null(), null(), encrypt) == 1
+                && match mode {
+                    Mode::Gcm { nonce, .. } => {
+                        let len = c_int::try_from(nonce.len()).expect("a header is small");
+                        let request = sys::EVP_CTRL_AEAD_SET_IVLEN;
+                        sys::EVP_CIPHER_CTX_ctrl(raw, request, len, null_mut()) == 1
+                    }
+                    Mode::Cbc { .. } => true,
+                }
+                && sys::EVP_CipherInit_ex(raw, null(), null_mut(), key.as_ptr(), iv, encrypt) == 1
         };
-        assert_eq!(status, 1, "there is memory for a key");
+        assert!(is_ready, "there is memory for a key");
         context
     }
 

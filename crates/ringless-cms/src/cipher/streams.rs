@@ -64,7 +64,7 @@ pub(crate) struct Decryptor<'a> {
 impl<'a> Decryptor<'a> {
     pub(crate) fn new(cipher: &Cipher, key: &'a [u8], output: &'a mut dyn Write) -> Self {
         Self {
-            mode: cipher.mode,
+            mode: cipher.mode.clone(),
             key,
             context: Context::new(&cipher.mode, key, Direction::Decrypt),
             output,

@@ -6,11 +6,11 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use ringless::PrivateKey;
-use ringless_cms::{Error, Message, Unauthenticated};
+use ringless_cms::{Error, Identifier, Message, Unauthenticated};
 use serde_json::Value;
 
 use crate::support::{KEY, PIECE, assert_error, data, opened, position, seeded, staged};
-use crate::writer::{AUTH_ENVELOPED_DATA, ENVELOPED_DATA, Form, field};
+use crate::writer::{AUTH_ENVELOPED_DATA, ENVELOPED_DATA, Form, SIGNED_DATA, field};
 
 prop_compose! {
     fn forms()(
@@ -24,7 +24,7 @@ prop_compose! {
         others in prop_oneof![Just(vec![]), Just([field(0x30, &[]), field(0xa4, &[])].concat())],
     ) -> Form {
         let content_type = if tag_len.is_some() { AUTH_ENVELOPED_DATA } else { ENVELOPED_DATA };
-        Form { content_type, indefinite, piece_len, tag_len, aes, wrap, hash, ukm, attribute, extras, others }
+        Form { content_type, indefinite, piece_len, tag_len, aes, wrap, hash, ukm, attribute, extras, others, ..Form::DER }
     }
 }
 
@@ -85,6 +85,27 @@ fn a_file_cannot_claim_integrity_that_it_lacks() {
     file[tag - 1] = 12;
     file.drain(tag + 12..tag + 16);
     assert_error!(opened(&KEY, &file[..]), Error::Damaged(_));
+}
+
+#[test]
+fn a_long_serial_number_is_only_a_name() {
+    let issuer = b"\x30\x0f\x31\x0d\x30\x0b\x06\x03\x55\x04\x03\x0c\x04Test";
+    let name = field(0x30, &[issuer, &field(0x02, &[&[0x7f; 32]])]);
+    let file = Form { name: Some(name), ..Form::DER }.write(&KEY, b"text");
+    assert_eq!(opened(&KEY, &file[..]).unwrap(), b"text");
+    let name = Identifier::Certificate { issuer: "CN=Test".into(), serial_number: vec![0x7f; 32] };
+    assert_eq!(Message::read(&file[..]).unwrap().recipients()[0].identifier(), Some(&name));
+}
+
+#[test]
+fn compressed_content_and_signed_messages_are_named() {
+    let holding = |inner_type| Form { inner_type, ..Form::DER }.write(&KEY, b"text");
+    assert_error!(opened(&KEY, &holding("1.2.840.113549.1.9.16.1.9")[..]), Error::Compressed);
+    assert_eq!(opened(&KEY, &holding(SIGNED_DATA)[..]).unwrap(), b"text");
+
+    let signed = Form { content_type: SIGNED_DATA, ..Form::DER }.write(&KEY, b"text");
+    assert_error!(opened(&KEY, &signed[..]), Error::Signed);
+    assert!(!ringless_cms::is_encrypted(&signed));
 }
 
 #[test]

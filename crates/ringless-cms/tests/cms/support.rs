@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use proptest::test_runner::{Config, RngSeed};
 use ringless::{Algorithm, PrivateKey};
-use ringless_cms::{Error, Message, Recipient, Unauthenticated};
+use ringless_cms::{Error, Format, Message, Recipient, Unauthenticated};
 
 /// The size of the pieces that are written, around which lengths are worth trying.
 pub(crate) const PIECE: usize = 256 << 10;
@@ -38,9 +38,13 @@ pub(crate) fn data(len: usize) -> Vec<u8> {
 }
 
 pub(crate) fn encrypted(keys: &[&PrivateKey], plaintext: &[u8]) -> Vec<u8> {
+    encrypted_as(Format::Cms, keys, plaintext)
+}
+
+pub(crate) fn encrypted_as(format: Format, keys: &[&PrivateKey], plaintext: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
     let recipients = Vec::from_iter(keys.iter().map(|key| recipient(key)));
-    ringless_cms::encrypt(&recipients, plaintext, &mut file).unwrap();
+    ringless_cms::encrypt_as(format, &recipients, plaintext, &mut file).unwrap();
     file
 }
 

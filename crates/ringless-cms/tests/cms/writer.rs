@@ -8,11 +8,16 @@ use ringless::{PrivateKey, keyfile};
 
 pub(crate) const AUTH_ENVELOPED_DATA: &str = "1.2.840.113549.1.9.16.1.23";
 pub(crate) const ENVELOPED_DATA: &str = "1.2.840.113549.1.7.3";
+pub(crate) const SIGNED_DATA: &str = "1.2.840.113549.1.7.2";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Form {
     pub(crate) content_type: &'static str,
+    /// That of the plaintext.
+    pub(crate) inner_type: &'static str,
     pub(crate) indefinite: bool,
+    /// The recipient's name, in DER, if it is not to be a key identifier.
+    pub(crate) name: Option<Vec<u8>>,
     /// The content is in one primitive field, or else in pieces of this length.
     pub(crate) piece_len: Option<usize>,
     /// GCM with a tag of this length, or else CBC.
@@ -35,7 +40,9 @@ pub(crate) struct Form {
 impl Form {
     pub(crate) const DER: Self = Self {
         content_type: AUTH_ENVELOPED_DATA,
+        inner_type: "1.2.840.113549.1.7.1",
         indefinite: false,
+        name: None,
         piece_len: None,
         tag_len: Some(16),
         aes: 2,
@@ -79,7 +86,7 @@ impl Form {
                 &field(0x02, &[&[0]]),
                 &optional(0xa0, &self.extras),
                 &self.nest(0x31, &[&self.others, &self.recipient(key, &content_key)]),
-                &self.nest(0x30, &[&oid("1.2.840.113549.1.7.1"), &cipher, &content]),
+                &self.nest(0x30, &[&oid(self.inner_type), &cipher, &content]),
                 &trailer,
             ],
         );
@@ -111,7 +118,7 @@ impl Form {
             0x30,
             &[
                 &field(0x02, &[&[0]]),
-                &field(0x80, &[b"somebody else's name for it"]),
+                &self.name.clone().unwrap_or(field(0x80, &[b"somebody else's name for it"])),
                 &self.nest(0x30, &[&oid(&kem.to_string())]),
                 &field(0x04, &[&ciphertext]),
                 &field(0x30, &[&oid(&format!("1.2.840.113549.1.9.16.3.{}", 28 + self.hash))]),

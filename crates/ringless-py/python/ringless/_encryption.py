@@ -1,11 +1,11 @@
-"""Encryption of bytes and binary files, in the format of `ringless encrypt`."""
+"""Encryption of bytes and binary files, in the formats of `ringless encrypt`."""
 
 from __future__ import annotations
 
 import io
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from . import _native
 from ._native import PrivateKey, PublicKey
@@ -14,16 +14,21 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, SupportsRead, SupportsWrite
 
 Key = TypeVar("Key", PrivateKey, PublicKey)
+Format = Literal["cms", "stream"]
 
 
-def encrypt(data: ReadableBuffer, recipients: PublicKey | Iterable[PublicKey]) -> bytes:
+def encrypt(
+    data: ReadableBuffer, recipients: PublicKey | Iterable[PublicKey], *, format: Format = "cms"
+) -> bytes:
     """Encrypts data so that the private key of any one of the recipients decrypts it.
 
     The result does not tell who made it. If one recipient's key is weaker than another's, so is the
     whole, and there is a UserWarning.
+
+    OpenSSL and Bouncy Castle read "cms". A "stream" is checked chunk by chunk, which suits backups.
     """
     encrypted = io.BytesIO()
-    _native._encrypt(reader(data), encrypted, checked_recipients(recipients))
+    _native._encrypt(reader(data), encrypted, checked_recipients(recipients), format)
     return encrypted.getvalue()
 
 
@@ -33,7 +38,7 @@ def decrypt(
     *,
     allow_unauthenticated: bool = False,
 ) -> bytes:
-    """Decrypts data with whichever of the keys it was encrypted to, or raises DecryptionError.
+    """Decrypts either format with whichever of the keys fits, or raises DecryptionError.
 
     `allow_unauthenticated` also accepts CMS EnvelopedData, which anyone can alter unnoticed.
     """
@@ -52,10 +57,12 @@ def encrypt_file(
     source: SupportsRead[bytes],
     destination: SupportsWrite[bytes],
     recipients: PublicKey | Iterable[PublicKey],
+    *,
+    format: Format = "cms",
 ) -> None:
     """Like `encrypt`, from one open binary file to another, in constant memory."""
     check_files(source, destination)
-    _native._encrypt(source, destination, checked_recipients(recipients))
+    _native._encrypt(source, destination, checked_recipients(recipients), format)
 
 
 def decrypt_file(
@@ -67,8 +74,9 @@ def decrypt_file(
 ) -> None:
     """Like `decrypt`, from one open binary file to another, in constant memory.
 
-    Nothing is written until all of the source has been checked. Meanwhile, a copy of it waits in a
-    file without a name, in the directory that TMPDIR names.
+    No byte is written before it is checked. A stream is written chunk by chunk, so an error may
+    leave the start of its content. CMS is checked whole first, while a copy of it waits in a file
+    without a name, in the directory that TMPDIR names.
     """
     check_files(source, destination)
     _native._decrypt(

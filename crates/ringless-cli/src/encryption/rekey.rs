@@ -1,0 +1,74 @@
+//! `rekey`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use ringless_cms::{Message, Rekey};
+use ringless_files::{Output, commit_all};
+
+use super::ends::{self, Job};
+use super::keys::{KeyArgs, explainer};
+use super::progress::Progress;
+use super::recipients::{FormatName, RecipientArgs, check_is_no_key};
+use crate::files::{is_standard_stream, named};
+use crate::output::{self, Usage, printable};
+
+const AFTER_HELP: &str = "\
+Examples:
+  Move two files from an old key to a team's keys:
+    ringless rekey -k old.key -R team photos.enc report.cms
+
+Each file is encrypted afresh, and replaced only when its copy is whole. A file that already has
+exactly these recipients is skipped, so a second run finishes an interrupted one.";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    keys: KeyArgs,
+    #[command(flatten)]
+    recipients: RecipientArgs,
+    /// The format to write [default: each file's own]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<FormatName>,
+    /// The encrypted files to replace
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    for path in &args.files {
+        let is_special = is_standard_stream(path) || path.metadata().is_ok_and(|it| !it.is_file());
+        ensure!(!is_special, Usage(format!("{} is not a file that can be replaced", named(path))));
+        check_is_no_key(path, "")?;
+    }
+    let (recipients, keys) = (args.recipients.read(None)?, args.keys.read_all()?);
+    let rekey = Rekey { keys: &keys, recipients: &recipients, format: args.format.map(Into::into) };
+    let mut failures = 0;
+    for path in &args.files {
+        match replace(path, &rekey) {
+            Ok(outcome) => output::print(printable(&format!("{}: {outcome}\n", named(path))))?,
+            Err(error) => {
+                output::eprint(format_args!("error: {error:#}"));
+                failures += 1;
+            }
+        }
+    }
+    ensure!(failures == 0, "{failures} of {} files were left as they were", args.files.len());
+    Ok(())
+}
+
+fn replace(path: &Path, rekey: &Rekey) -> Result<&'static str> {
+    let (source, name) = (ends::open(path, None)?, named(path));
+    let job = Job { action: "rekey", input: &name, output: &name };
+    let ciphertext = Progress::new(source.file(), "Rekeying", source.size());
+    let message = Message::read(ciphertext).map_err(|error| job.explain(error))?;
+    if rekey.is_done(&message) {
+        return Ok("skipped, as it already has these recipients");
+    }
+    let (output, explain) = (Output::successor_of(path)?, explainer(&job, &message));
+    rekey.write(message, output.writer()).map_err(explain)?;
+    ensure!(output.goes_to(source.file()), "{name} was replaced while it was being rekeyed");
+    commit_all([output])?;
+    Ok("rekeyed")
+}

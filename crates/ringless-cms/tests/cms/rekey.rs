@@ -1,0 +1,83 @@
+//! Moving a file to other recipients.
+
+use std::slice::from_ref;
+
+use ringless::PrivateKey;
+use ringless_cms::{Error, Format, Message, Rekey};
+
+use crate::support::{
+    KEY, PIECE, assert_error, data, encrypted, encrypted_as, key, opened, recipient, staged,
+};
+use crate::text::smime;
+use crate::writer::{ENVELOPED_DATA, Form, SIGNED_DATA};
+
+const FORMATS: [Format; 3] = [Format::Stream, Format::Cms, Format::ArmoredCms];
+
+fn new_key() -> PrivateKey {
+    key("FrodoKEM-640-AES", 2)
+}
+
+/// The outcome, and what was written.
+fn rekeyed(file: &[u8], format: Option<Format>) -> (Result<(), Error>, Vec<u8>) {
+    let rekey = Rekey { keys: from_ref(&*KEY), recipients: &[recipient(&new_key())], format };
+    let mut copy = Vec::new();
+    (rekey.write(Message::read(file).unwrap(), &mut copy), copy)
+}
+
+#[test]
+fn each_format_becomes_each() {
+    for content in [0, 2 * PIECE + 5].map(data) {
+        for from in FORMATS {
+            for to in [None, Some(Format::Stream), Some(Format::Cms)] {
+                let (result, copy) = rekeyed(&encrypted_as(from, &[&KEY], &content), to);
+                result.unwrap();
+                let stays = to.is_none() || (from, to) == (Format::ArmoredCms, Some(Format::Cms));
+                let format = Message::read(&copy[..]).unwrap().format();
+                assert_eq!(format, if stays { from } else { to.unwrap() });
+                assert!(opened(&new_key(), &copy[..]).unwrap() == content);
+                assert_error!(opened(&KEY, &copy[..]), Error::WrongKey);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_mail_keeps_its_headers() {
+    let mail = format!("Subject: March\n{}", smime(b"text"));
+    let (_, copy) = rekeyed(mail.as_bytes(), None);
+    assert!(copy.starts_with(&mail.as_bytes()[..mail.find("\n\n").unwrap() + 2]));
+    assert_eq!(opened(&new_key(), &copy[..]).unwrap(), b"text");
+}
+
+#[test]
+fn the_copy_of_a_damaged_file_cannot_pass_for_whole() {
+    for (from, to) in [(Format::Cms, Format::Stream), (Format::Stream, Format::Cms)] {
+        let mut file = encrypted_as(from, &[&KEY], &data(3 * PIECE));
+        let at = file.len() - 100;
+        file[at] ^= 1;
+        let (result, copy) = rekeyed(&file, Some(to));
+        assert_error!(result, Error::Altered | Error::AlteredChunk { .. });
+        assert_error!(staged(&new_key(), &copy[..]), Error::Truncated);
+    }
+}
+
+#[test]
+fn what_a_copy_would_misrepresent_is_refused() {
+    let bare = Form { content_type: ENVELOPED_DATA, tag_len: None, ..Form::DER };
+    assert_error!(rekeyed(&bare.write(&KEY, b"text"), None).0, Error::Unauthenticated);
+    let signed = Form { inner_type: SIGNED_DATA, ..Form::DER };
+    assert_error!(rekeyed(&signed.write(&KEY, b"text"), None).0, Error::NotPlainData);
+}
+
+#[test]
+fn only_exactly_the_recipients_and_the_format_count_as_done() {
+    let (new, third) = (new_key(), key("FrodoKEM-640-AES", 3));
+    let recipients = [recipient(&KEY), recipient(&new)];
+    let is_done = |keys: &[&PrivateKey], format| {
+        let rekey = Rekey { keys: from_ref(&*KEY), recipients: &recipients, format };
+        rekey.is_done(&Message::read(&encrypted(keys, b"")[..]).unwrap())
+    };
+    assert!(is_done(&[&new, &KEY], None) && is_done(&[&KEY, &new], Some(Format::Cms)));
+    assert!(!is_done(&[&KEY, &new], Some(Format::Stream)));
+    assert!(!is_done(&[&KEY], None) && !is_done(&[&KEY, &new, &third], None));
+}
