@@ -6,7 +6,7 @@ use std::{fmt, str::FromStr};
 use ipnet::IpNet;
 use rustls::pki_types::ServerName;
 
-use crate::quote;
+use crate::quote::quote;
 
 /// `HOST`, `HOST:PORT` or a URL. A URL's user, password and path are dropped.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -20,14 +20,9 @@
 mod address;
 mod environment;
 mod proxy;
+mod quote;
 
 pub use address::{Address, AddressError, Endpoint, port, server_name, socket_address};
 pub use environment::{ProxyRule, ProxyVariableError};
 pub use proxy::{Proxy, ProxyError, ProxyReply};
-
-/// A peer's bytes as text that is safe to print: short, in quotes, with controls escaped.
-pub fn quote(bytes: &[u8]) -> String {
-    const MAX_QUOTED: usize = 200;
-    let bytes = bytes.trim_ascii();
-    format!("{:?}", String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_QUOTED)]))
-}
+pub use quote::quote;

@@ -7,7 +7,7 @@ use base64ct::{Base64, Encoding};
 use percent_encoding::percent_decode_str;
 
 use crate::address::{Address, AddressError, Endpoint};
-use crate::quote;
+use crate::quote::quote;
 
 /// curl's port for a proxy that is given without one.
 const DEFAULT_PORT: u16 = 1080;

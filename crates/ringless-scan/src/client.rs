@@ -4,20 +4,24 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ringless_tls::certificates::{Fault, Trust};
+use ringless_net::{Proxy, ProxyRule};
+use ringless_pki::{Fault, Trust};
 use ringless_tls::rustls::provider_for;
-use ringless_tls::{Group, Policy, PostQuantumGroup, Selection};
+use ringless_tls::{Group, KnownGroup, Policy, PostQuantumGroup, Selection, Strength};
 use rustls::pki_types::ServerName;
 use rustls::sign::CertifiedKey;
 
-use crate::connect::{Proxy, Route};
-use crate::failure::{Cause, Failure};
-use crate::groups::older_meaning;
+use crate::accepted::Accepted;
+use crate::alpn::{Alpn, Offers};
+use crate::connect::Route;
+use crate::failure::{Cause, Failure, Hint};
 use crate::handshake::{Handshake, Session, Shares};
-use crate::scan::{AddressScan, Scan, Verdict, older_meaning_note};
-use crate::survey::{Accepted, Survey};
+use crate::probe::Routing;
+use crate::prober::Prober;
+use crate::scan::{AddressScan, Scan, Verdict, unsalted_twin};
+use crate::survey::{REPEATS, Survey};
 use crate::target::Target;
-use crate::verifier::{Scrutiny, Verifier};
+use crate::verifier::{OnBadCertificate, SeenCertificate, Verifier};
 
 /// How to connect, and what to expect.
 pub struct Client {
@@ -31,8 +35,12 @@ pub struct Client {
     pub identity: Option<Arc<CertifiedKey>>,
     /// The name to ask for and to verify, in place of the target's.
     pub server_name: Option<ServerName<'static>>,
-    /// The proxy to connect through.
-    pub proxy: Option<Proxy>,
+    /// What a handshake offers in ALPN, and what a scan tries besides common clients' offers.
+    pub alpn: Alpn,
+    /// Which targets are reached through a proxy.
+    pub proxy: ProxyRule,
+    /// How many connections a scan may have open to one address.
+    pub connections: usize,
     /// The limit for each connection, and for looking up a name.
     pub timeout: Duration,
 }
@@ -40,7 +48,7 @@ pub struct Client {
 /// A handshake that went on whatever the certificate, and that certificate's state.
 struct Observed {
     handshake: Result<Handshake, Failure>,
-    certificate: Option<Result<(), Fault>>,
+    certificate: Option<SeenCertificate>,
 }
 
 impl Client {
@@ -50,44 +58,58 @@ impl Client {
     ///
     /// It does not complete, or the certificate is not valid.
     pub fn handshake(&self, target: &Target) -> Result<Handshake, Failure> {
-        let route = Route::find(target, self.proxy.as_ref(), self.timeout)?;
-        let verifier = Verifier::new(&self.trust, Scrutiny::Enforce, self.identity.as_ref());
-        match self.connect(&route, &self.policy, &Shares::First, &verifier) {
+        let route = Route::find(target, &self.proxy, self.timeout)?;
+        let routing = self.routing(target, &self.alpn);
+        let verifier = Verifier::new(&self.trust, OnBadCertificate::Fail, self.identity.as_ref());
+        match connect(&route, routing, &self.policy, Shares::First, &verifier) {
+            Err(failure) if failure.hints.contains(&Hint::Alpn) => Err(failure),
             Err(failure) if failure.cause == Cause::Refused => {
-                Err(self.explain_refusal(&route, failure))
+                Err(self.explain_refusal(&route, routing, failure))
             }
-            Err(failure) if failure.cause == Cause::Closed => Err(failure.advise(
-                "Some servers do so with no group in common: --scan lists what it accepts.",
-            )),
+            Err(failure) if failure.cause == Cause::Closed => {
+                Err(failure.hint(Hint::SilentRefusal))
+            }
             result => result,
         }
     }
 
-    /// Finds what each of the target's addresses accepts, one connection at a time.
+    /// Finds what each of the target's addresses accepts, one address at a time.
     pub fn scan(&self, target: &Target) -> Scan {
-        let route = match Route::find(target, self.proxy.as_ref(), self.timeout) {
+        let route = match Route::find(target, &self.proxy, self.timeout) {
             Ok(route) => route,
             Err(failure) => return Scan::failed(failure),
         };
-        let each = route.to_each_address();
-        Scan::of(
-            each.iter().map(|(address, route)| self.scan_address(*address, route)).collect(),
-            route.proxy.map(Proxy::to_string),
-        )
+        let (each, offers) = (route.to_each_address(), self.alpn.offers(target.starttls));
+        let addresses =
+            each.iter().map(|(address, route)| self.scan_address(*address, route, &offers));
+        Scan::of(addresses.collect(), route.proxy.map(Proxy::to_string), offers.all)
     }
 
-    fn scan_address(&self, address: Option<SocketAddr>, route: &Route<'_>) -> AddressScan {
+    fn scan_address(
+        &self,
+        address: Option<SocketAddr>,
+        route: &Route<'_>,
+        offers: &Offers,
+    ) -> AddressScan {
         let chain = self.identity.as_ref().map_or(&[][..], |identity| &identity.cert);
-        let mut survey = Survey::new(route, self.name_for(route), chain);
-        let mut failure = survey.run().err();
-        let (answered, accepted) = (survey.questioner.has_answered(), survey.accepted);
+        let routing = self.routing(route.target, &offers.all[0]);
+        let mut survey = Survey::new(Prober::new(route, self.connections), routing, chain);
+        let verdict_on = |accepted: &Accepted, failure: &Option<Failure>| {
+            Verdict::of(accepted, failure.is_none(), &self.policy, self.only)
+        };
+        let mut failure = survey.run(&offers.all).err();
+        if verdict_on(&survey.accepted, &failure) == Verdict::Clean {
+            failure = survey.repeat(&offers.repeated, &self.unwanted_groups()).err();
+        }
+        let answered = survey.prober.has_answered();
         let (mut confirmed, mut certificate) = (None, None);
         if answered && failure.as_ref().is_none_or(|failure| failure.cause != Cause::Timeout) {
             // With no post-quantum group to confirm, the handshake is for the certificate alone.
-            let best = self.best_group(&accepted);
+            let best = self.best_group(&survey.accepted);
             let policy = Policy::new(best.map(Selection::One));
             let policy = if best.is_some() { policy } else { policy.allow_classical() };
-            let observed = self.observe(route, &policy);
+            let alpn = survey.alpn_for(best.map(|it| it.code_point())).unwrap_or(routing.alpn);
+            let observed = self.observe(route, Routing { alpn, ..routing }, &policy);
             certificate = observed.certificate;
             match (best, observed.handshake) {
                 (Some(_), Ok(handshake)) => confirmed = Some(handshake),
@@ -98,80 +120,111 @@ impl Client {
                 (None, _) => {}
             }
         }
+        let Survey { accepted, difference, .. } = survey;
         let verdict = match failure.as_ref().map(|failure| failure.cause) {
             Some(Cause::NotListening) if !answered => Verdict::NotListening,
             Some(Cause::NoTls) if !answered => Verdict::NoTls,
-            cause => Verdict::of(&accepted, cause.is_none(), &self.policy, self.only),
+            _ => verdict_on(&accepted, &failure),
         };
-        AddressScan { address, verdict, accepted, confirmed, certificate, failure }
+        AddressScan {
+            address,
+            verdict,
+            accepted,
+            classical_refusals: if verdict == Verdict::Clean { REPEATS } else { 0 },
+            difference,
+            confirmed,
+            certificate,
+            failure,
+        }
+    }
+
+    /// The groups that a clean server does not accept.
+    fn unwanted_groups(&self) -> Vec<u16> {
+        let is_unwanted = |group: &KnownGroup| match group.strength {
+            Strength::Classical => true,
+            Strength::Weak => !group.is_in(&self.policy),
+            Strength::PostQuantum => self.only && !group.is_in(&self.policy),
+        };
+        KnownGroup::all().filter(is_unwanted).map(|group| group.code_point).collect()
     }
 
     /// The policy's first group that is accepted, or else any that we can complete.
     fn best_group(&self, accepted: &Accepted) -> Option<PostQuantumGroup> {
         let usual = Policy::default();
         let preferred = self.policy.post_quantum().iter().chain(usual.post_quantum()).copied();
-        let others = Group::ALL.iter().copied().map(PostQuantumGroup::Ours);
-        preferred.chain(others).find(|group| accepted.has(group.code_point()))
+        let ours = Group::ALL.iter().copied().map(PostQuantumGroup::Ours);
+        let mut all = preferred.chain(PostQuantumGroup::ML_KEM).chain(ours);
+        all.find(|group| accepted.has(group.code_point()))
     }
 
-    fn observe(&self, route: &Route<'_>, policy: &Policy) -> Observed {
-        let observed = self.observe_with(route, policy, Scrutiny::Observe);
+    fn observe(&self, route: &Route<'_>, routing: Routing<'_>, policy: &Policy) -> Observed {
+        let observed = self.observe_with(route, routing, policy, OnBadCertificate::Continue);
         match &observed.handshake {
             // A server refuses in the same way if we cannot check its kind of key.
             Err(failure) if failure.cause == Cause::Refused => {
-                self.observe_with(route, policy, Scrutiny::ObserveAnyKey)
+                self.observe_with(route, routing, policy, OnBadCertificate::ContinueWithAnyKey)
             }
             _ => observed,
         }
     }
 
-    fn observe_with(&self, route: &Route<'_>, policy: &Policy, scrutiny: Scrutiny) -> Observed {
+    fn observe_with(
+        &self,
+        route: &Route<'_>,
+        routing: Routing<'_>,
+        policy: &Policy,
+        on_bad: OnBadCertificate,
+    ) -> Observed {
         // Our key signs nothing for a server that may not be who it says.
-        let verifier = Verifier::new(&self.trust, scrutiny, None);
-        let handshake = self.connect(route, policy, &Shares::OnRequest, &verifier);
+        let verifier = Verifier::new(&self.trust, on_bad, None);
+        let handshake = connect(route, routing, policy, Shares::OnRequest, &verifier);
         Observed { handshake, certificate: verifier.certificate() }
     }
 
-    fn connect(
+    /// Looks for the causes of a refusal that the alert does not tell from a lack of groups.
+    fn explain_refusal(
         &self,
         route: &Route<'_>,
-        policy: &Policy,
-        shares: &'static Shares,
-        verifier: &Arc<Verifier>,
-    ) -> Result<Handshake, Failure> {
-        let name = self.name_for(route);
-        Session::start(route.open()?, name, provider_for(policy), shares, verifier)?.close()
-    }
-
-    /// Looks for the two causes of a refusal that the alert does not tell from a lack of groups.
-    fn explain_refusal(&self, route: &Route<'_>, mut refusal: Failure) -> Failure {
-        let observed = self.observe_with(route, &self.policy, Scrutiny::ObserveAnyKey);
-        if let Some(Err(fault @ Fault::UnsupportedKey(_))) = &observed.certificate {
-            return fault.into();
+        routing: Routing<'_>,
+        mut refusal: Failure,
+    ) -> Failure {
+        let observed =
+            self.observe_with(route, routing, &self.policy, OnBadCertificate::ContinueWithAnyKey);
+        if let Some(fault @ Fault::UnsupportedKey(_)) = observed.certificate.and_then(|it| it.fault)
+        {
+            return Failure::from(&fault);
         }
         if observed.handshake.is_ok() {
-            // Only the size of the hello differed, of which the advice already speaks.
+            // Only the size of the hello differed, for which there is a hint already.
             refusal.message =
                 "the server refused a hello with a key share, but not one without".into();
             return refusal;
         }
         let pairs: Vec<(Group, Group)> = (self.policy.groups())
-            .filter_map(|salted| Some((salted, older_meaning(salted)?)))
+            .filter_map(|salted| Some((salted, unsalted_twin(salted)?)))
             .filter(|(_, unsalted)| self.policy.groups().all(|offered| offered != *unsalted))
             .collect();
         let unsalted: Vec<u16> = pairs.iter().map(|(_, group)| group.code_point()).collect();
-        let mut survey = Survey::new(route, self.name_for(route), &[]);
+        let mut survey = Survey::new(Prober::new(route, 1), routing, &[]);
         _ = survey.tls13(&unsalted); // This is only for a hint.
         let served = pairs.into_iter().filter(|(_, group)| survey.accepted.has(group.code_point()));
-        refusal.advice.extend(served.map(older_meaning_note));
-        let classical = ", or --allow-classical to connect without quantum security";
-        let classical = if self.policy.allows_classical() { "" } else { classical };
         refusal
-            .advise(format!("Try --scan to list what it accepts{classical}."))
-            .advise("On your own server, `ringless config` turns the groups on.")
+            .hints
+            .extend(served.map(|(salted, twin)| Hint::UnsaltedTwin(salted.into(), twin.into())));
+        refusal.hint(Hint::NoCommonGroup { classical_offered: self.policy.allows_classical() })
     }
 
-    fn name_for<'a>(&'a self, route: &Route<'a>) -> &'a ServerName<'static> {
-        self.server_name.as_ref().unwrap_or(&route.target.host)
+    fn routing<'a>(&'a self, target: &'a Target, alpn: &'a Alpn) -> Routing<'a> {
+        Routing { name: self.server_name.as_ref().unwrap_or(&target.endpoint.host), alpn }
     }
+}
+
+fn connect(
+    route: &Route<'_>,
+    routing: Routing<'_>,
+    policy: &Policy,
+    shares: Shares,
+    verifier: &Arc<Verifier>,
+) -> Result<Handshake, Failure> {
+    Session::start(route.open()?, routing, provider_for(policy), shares, verifier)?.close()
 }

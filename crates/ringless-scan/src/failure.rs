@@ -2,10 +2,13 @@
 
 use std::io::{self, ErrorKind};
 
-/// The most of a server's own text that a message repeats.
-const MAX_QUOTED: usize = 200;
+use ringless_pki::Fault;
+use ringless_tls::KnownGroup;
+use rustls::AlertDescription;
 
-/// What happened, and what to try. Any text of the server's in it is quoted and escaped.
+use crate::protocol::StartTls;
+
+/// What happened, and what may lie behind it. Any text of the server's in it is quoted and escaped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
@@ -13,8 +16,66 @@ pub struct Failure {
     pub cause: Cause,
     /// What happened, on one line.
     pub message: String,
-    /// What to try, a line for each thing.
-    pub advice: Vec<String>,
+    /// What may lie behind it, likeliest first.
+    pub hints: Vec<Hint>,
+}
+
+/// A likely reason for a [`Failure`], from which a front end words its advice.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// A range of addresses must be listed one by one.
+    Range,
+    /// The host's name may be misspelt.
+    Misspelt,
+    /// The server may be down, or on another port.
+    Down,
+    /// A firewall may drop the connection.
+    Firewall,
+    /// Only some of the name's addresses may be within this machine's reach.
+    NoRoute,
+    /// The proxy may not be needed.
+    Proxy,
+    /// The server may be slow, or not speak TLS.
+    Slow,
+    /// The server may hold back its greeting for longer than the timeout.
+    SlowGreeting,
+    /// The port may start with TLS, and not with the protocol that was spoken.
+    ImplicitTls,
+    /// The service may be one that has no greeting: PostgreSQL or LDAP.
+    SilentProtocol,
+    /// The server greeted in this protocol.
+    Greeting(StartTls),
+    /// The port may be another service's.
+    WrongPort,
+    /// The service has TLS turned off.
+    TlsOff,
+    /// The service cannot start TLS just now.
+    TlsUnavailable,
+    /// The server may need SNI, or another name in it.
+    ServerName,
+    /// The server may need a certain ALPN protocol.
+    Alpn,
+    /// Only the server's log can say more.
+    ServerLog,
+    /// Something may limit connections, or drop certain hellos.
+    Throttled,
+    /// Closing the connection may be how the server says that it has no group in common.
+    SilentRefusal,
+    /// The server has none of the policy's groups.
+    NoCommonGroup {
+        /// Whether the classical groups were offered too.
+        classical_offered: bool,
+    },
+    /// The server accepts the second group, which oqs-provider up to 0.11 called by the first's name.
+    UnsaltedTwin(KnownGroup, KnownGroup),
+    /// The server wants a client certificate from a CA that it trusts.
+    ClientCertificate,
+    /// The ClientHello, of this many bytes, took more than one record.
+    HelloSpansRecords(usize),
+    /// The ClientHello, of this many bytes, is more than HAProxy reads by default.
+    HelloExceedsBuffer(usize),
+    /// The server's certificate has this fault.
+    Certificate(Fault),
 }
 
 /// The kinds of [`Failure`].
@@ -83,15 +144,15 @@ impl Cause {
 }
 
 impl Failure {
-    /// A failure with no advice yet.
+    /// A failure with no hints yet.
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self { cause, message: message.into(), advice: Vec::new() }
+        Self { cause, message: message.into(), hints: Vec::new() }
     }
 
-    /// Adds something to try.
+    /// Adds a likely reason.
     #[must_use]
-    pub fn advise(mut self, advice: impl Into<String>) -> Self {
-        self.advice.push(advice.into());
+    pub fn hint(mut self, hint: Hint) -> Self {
+        self.hints.push(hint);
         self
     }
 
@@ -103,41 +164,41 @@ impl Failure {
         Self::new(Cause::Malformed, format!("the server's answer is not valid TLS: {what}"))
     }
 
-    pub(crate) fn alert(alert: rustls::AlertDescription) -> Self {
-        let failure = Self::new(Cause::Alert, format!("the server sent the alert {alert:?}"));
-        match alert {
-            rustls::AlertDescription::UnrecognisedName => {
-                failure.advise("Give a name that it serves with --server-name.")
-            }
-            _ => failure.advise("The server's log may say why."),
+    pub(crate) fn no_tls(answer: &str) -> Self {
+        let message = format!("the service offers no TLS at all: it answered {answer}");
+        Self::new(Cause::NoTls, message).hint(Hint::TlsOff)
+    }
+
+    pub(crate) fn alert(alert: AlertDescription) -> Self {
+        if alert == AlertDescription::UnrecognisedName {
+            let message = "the server needs SNI with a name that it serves (unrecognized_name)";
+            return Self::new(Cause::Alert, message).hint(Hint::ServerName);
         }
+        Self::new(Cause::Alert, format!("the server sent the alert {alert:?}"))
+            .hint(Hint::ServerLog)
+    }
+
+    /// Whether the server ended the connection without an alert.
+    pub(crate) fn is_hang_up(&self) -> bool {
+        matches!(self.cause, Cause::Closed | Cause::Reset)
     }
 }
 
 /// An error on a connection that was made.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        const SILENT_PROTOCOLS: &str =
-            "A PostgreSQL or LDAP server needs --starttls postgres or --starttls ldap.";
         match error.kind() {
             ErrorKind::TimedOut | ErrorKind::WouldBlock => {
-                Self::new(Cause::Timeout, "timed out waiting for the server")
-                    .advise("Check that the port speaks TLS, or raise --timeout.")
+                Self::new(Cause::Timeout, "timed out waiting for the server").hint(Hint::Slow)
             }
             ErrorKind::UnexpectedEof => {
                 Self::new(Cause::Closed, "the server closed the connection without an answer")
-                    .advise(SILENT_PROTOCOLS)
+                    .hint(Hint::SilentProtocol)
             }
             ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe => {
-                Self::new(Cause::Reset, "the connection was reset").advise(SILENT_PROTOCOLS)
+                Self::new(Cause::Reset, "the connection was reset").hint(Hint::SilentProtocol)
             }
             _ => Self::new(Cause::Unreachable, format!("the connection failed: {error}")),
         }
     }
-}
-
-/// A peer's bytes as text that is safe to print: short, in quotes, with controls escaped.
-pub(crate) fn quote(bytes: &[u8]) -> String {
-    let bytes = bytes.trim_ascii();
-    format!("{:?}", String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_QUOTED)]))
 }

@@ -4,16 +4,16 @@ use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ringless_tls::certificates::Fault;
+use ringless_pki::{Fault, Time};
+use ringless_tls::KnownGroup;
+use ringless_tls::rustls::send_one_share;
 use rustls::client::{KeyShareSelection, KeyShareSelector, ResolvesClientCert, Resumption};
 use rustls::crypto::{CryptoProvider, SupportedKxGroup};
-use rustls::pki_types::ServerName;
 use rustls::{AlertDescription, ClientConfig, ClientConnection, Error, HandshakeKind};
 
 use crate::connect::{Socket, not_tls};
-use crate::failure::{Cause, Failure};
-use crate::groups::KnownGroup;
-use crate::probe::{MAX_RECORD, Version, may_be_tls, refuses_groups};
+use crate::failure::{Cause, Failure, Hint};
+use crate::probe::{MAX_RECORD, Routing, Version, may_be_tls, refuses_groups};
 use crate::verifier::Verifier;
 
 /// What a handshake negotiated.
@@ -22,9 +22,13 @@ pub struct Handshake {
     /// TLS 1.3, or 1.2.
     pub version: Version,
     /// The key exchange.
-    pub group: &'static KnownGroup,
+    pub group: KnownGroup,
     /// IANA's name for the cipher suite.
     pub cipher_suite: String,
+    /// The application protocol that the server chose.
+    pub alpn: Option<String>,
+    /// When the server's certificate expires.
+    pub certificate_expires: Option<Time>,
     /// Whether the server asked for a second hello.
     pub hello_retry: bool,
     /// The size of our side of the handshake.
@@ -41,8 +45,8 @@ pub struct Handshake {
     pub client_certificate_sent: bool,
 }
 
-/// Which key shares the first hello carries. rustls's own choice of two would overflow a record.
-#[derive(Debug)]
+/// Which key shares the first hello carries.
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Shares {
     /// One, for the first group.
     First,
@@ -50,16 +54,16 @@ pub(crate) enum Shares {
     OnRequest,
 }
 
-impl KeyShareSelector for Shares {
+#[derive(Debug)]
+struct NoShares;
+
+impl KeyShareSelector for NoShares {
     fn select_key_shares(
         &self,
         _: Option<usize>,
         _: &[&'static dyn SupportedKxGroup],
     ) -> KeyShareSelection {
-        match self {
-            Self::First => KeyShareSelection::new().with(0),
-            Self::OnRequest => KeyShareSelection::new(),
-        }
+        KeyShareSelection::new()
     }
 }
 
@@ -73,20 +77,24 @@ pub(crate) struct Session {
 impl Session {
     pub(crate) fn start(
         mut socket: Socket,
-        name: &ServerName<'static>,
+        routing: Routing<'_>,
         provider: CryptoProvider,
-        shares: &'static Shares,
+        shares: Shares,
         verifier: &Arc<Verifier>,
     ) -> Result<Self, Failure> {
         let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()?
-            .dangerous() // See `Scrutiny`.
+            .dangerous() // See `OnBadCertificate`.
             .with_custom_certificate_verifier(verifier.clone())
             .with_client_cert_resolver(verifier.clone());
-        config.kx_selector = shares;
+        match shares {
+            Shares::First => send_one_share(&mut config),
+            Shares::OnRequest => config.kx_selector = &NoShares,
+        }
+        config.alpn_protocols = routing.alpn.names().iter().map(|it| it.clone().into()).collect();
         config.resumption = Resumption::disabled();
         let start = Instant::now();
-        let mut connection = ClientConnection::new(config.into(), name.clone())?;
+        let mut connection = ClientConnection::new(config.into(), routing.name.to_owned())?;
         let mut traffic = Traffic::default();
         let finished = traffic.exchange(&mut connection, &mut socket);
         let time = start.elapsed();
@@ -100,6 +108,8 @@ impl Session {
             version: if suite.tls13().is_some() { Version::Tls13 } else { Version::Tls12 },
             group: KnownGroup::from_code_point(group.into()).expect("every group is known"),
             cipher_suite: format!("{:?}", suite.suite()).replace("TLS13_", "TLS_"),
+            alpn: connection.alpn_protocol().map(|name| String::from_utf8_lossy(name).into()),
+            certificate_expires: verifier.certificate().and_then(|it| it.expires),
             hello_retry: connection.handshake_kind()
                 == Some(HandshakeKind::FullWithHelloRetryRequest),
             bytes_sent: traffic.sent,
@@ -136,8 +146,9 @@ impl Session {
         {
             let message =
                 format!("the server refused the client certificate, with the alert {alert:?}");
-            return Err(Failure::new(Cause::ClientCertificate, message)
-                .advise("Pass one from an authority that it trusts."));
+            return Err(
+                Failure::new(Cause::ClientCertificate, message).hint(Hint::ClientCertificate)
+            );
         }
         Ok(self.handshake)
     }
@@ -221,18 +232,13 @@ impl Traffic {
                 Cause::ClientCertificate,
                 "the server wants a client certificate that it trusts",
             )
-            .advise("Pass one with --cert and --key."),
-            Cause::NotTls => failure,
-            _ if size > RECORD_HEADER + MAX_RECORD => failure.advise(format!(
-                "The hello has {size} bytes, which do not fit one TLS record. A proxy that routes \
-                 by name, such as HAProxy, may then miss the name, and drop the connection or pass \
-                 it to the wrong server. Put a smaller group first in --group."
-            )),
-            Cause::Closed | Cause::Reset | Cause::Timeout if size > HAPROXY_BUFFER => failure
-                .advise(format!(
-                    "A proxy may drop a hello of {size} bytes: to route it by name, HAProxy needs \
-                     `tune.bufsize 65536`. --group x25519_frodo640aes makes a smaller one."
-                )),
+            .hint(Hint::ClientCertificate),
+            // These show that the hello arrived whole.
+            Cause::NotTls | Cause::NoTls | Cause::Certificate(_) => failure,
+            _ if size > RECORD_HEADER + MAX_RECORD => failure.hint(Hint::HelloSpansRecords(size)),
+            Cause::Closed | Cause::Reset | Cause::Timeout if size > HAPROXY_BUFFER => {
+                failure.hint(Hint::HelloExceedsBuffer(size))
+            }
             _ => failure,
         }
     }
@@ -240,7 +246,7 @@ impl Traffic {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        use AlertDescription::ProtocolVersion;
+        use AlertDescription::{NoApplicationProtocol, ProtocolVersion};
         let refused =
             |why| Self::new(Cause::Refused, format!("no post-quantum group in common: {why}"));
         if let Some(fault) = Fault::of(&error) {
@@ -249,6 +255,10 @@ impl From<Error> for Failure {
         match error {
             Error::AlertReceived(ProtocolVersion) | Error::PeerIncompatible(_) => {
                 refused("the groups need TLS 1.3, which the server does not speak")
+            }
+            Error::AlertReceived(NoApplicationProtocol) => {
+                let message = "the server has no ALPN protocol in common (no_application_protocol)";
+                Self::new(Cause::Refused, message).hint(Hint::Alpn)
             }
             Error::AlertReceived(alert) if refuses_groups(alert) => {
                 refused("the server refused the handshake")
@@ -266,12 +276,6 @@ impl From<Error> for Failure {
 impl From<&Fault> for Failure {
     fn from(fault: &Fault) -> Self {
         let message = format!("the server's certificate is not valid: {fault}");
-        let failure = Self::new(Cause::Certificate(fault.name()), message);
-        match fault {
-            Fault::WrongName { .. } => {
-                failure.advise("Connect by a name that it lists, or give one with --server-name.")
-            }
-            _ => failure.advise(fault.advice()),
-        }
+        Self::new(Cause::Certificate(fault.name()), message).hint(Hint::Certificate(fault.clone()))
     }
 }

@@ -3,19 +3,24 @@
 use std::error::Error;
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use ringless_net::{Endpoint, ProxyRule};
+use ringless_pki::{Trust, make};
 use ringless_tls::Policy;
-use ringless_tls::certificates::Trust;
 use ringless_tls::rustls::provider_for;
+use rustls::sign::SingleCertAndKey;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
+use crate::alpn::Alpn;
 use crate::connect::Route;
 use crate::failure::{Cause, Failure};
 use crate::handshake::{Handshake, Session, Shares};
+use crate::probe::Routing;
 use crate::target::Target;
-use crate::verifier::{Scrutiny, Verifier};
+use crate::verifier::{OnBadCertificate, Verifier};
 
 const MESSAGE: &[u8] = b"Take off the ring!";
 
@@ -30,27 +35,28 @@ pub fn with_itself(policy: &Policy, timeout: Duration) -> Result<(Target, Handsh
     let (target, trust) = serve_once(policy).map_err(|error| {
         Failure::new(Cause::Unreachable, format!("cannot start a server on loopback: {error}"))
     })?;
-    let socket = Route::find(&target, None, timeout)?.open()?;
-    let verifier = Verifier::new(&trust.into(), Scrutiny::Enforce, None);
+    let socket = Route::find(&target, &ProxyRule::default(), timeout)?.open()?;
+    let verifier = Verifier::new(&trust.into(), OnBadCertificate::Fail, None);
+    let routing = Routing { name: &target.endpoint.host, alpn: &Alpn::default() };
     let mut session =
-        Session::start(socket, &target.host, provider_for(policy), &Shares::First, &verifier)?;
+        Session::start(socket, routing, provider_for(policy), Shares::First, &verifier)?;
     session.echo(MESSAGE)?;
     Ok((target, session.close()?))
 }
 
 /// Starts an echo server for one connection, with a fresh self-signed certificate.
 fn serve_once(policy: &Policy) -> Result<(Target, Trust), AnyError> {
-    let identity = rcgen::generate_simple_self_signed([Ipv4Addr::LOCALHOST.to_string()])?;
-    let trust = Trust::from_bytes(identity.cert.der())?;
+    let made = make::localhost()?;
+    let trust = Trust::from_bytes(made.certificate.as_bytes())?;
     // Left to choose, a rustls server would take X25519MLKEM768 over any group of ours.
     let mut provider = provider_for(policy);
     provider.kx_groups.truncate(1);
     let config = ServerConfig::builder_with_provider(provider.into())
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
-        .with_single_cert(vec![identity.cert.der().clone()], identity.signing_key.into())?;
+        .with_cert_resolver(Arc::new(SingleCertAndKey::from(made.identity()?)));
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let port = listener.local_addr()?.port();
+    let endpoint = Endpoint::from(listener.local_addr()?);
 
     // If the server fails, the client says so.
     thread::Builder::new().spawn(move || -> Result<(), AnyError> {
@@ -62,5 +68,5 @@ fn serve_once(policy: &Policy) -> Result<(Target, Trust), AnyError> {
         stream.write_all(&message)?;
         Ok(stream.flush()?)
     })?;
-    Ok((Target { host: Ipv4Addr::LOCALHOST.into(), port, starttls: None }, trust))
+    Ok((Target { endpoint, starttls: None }, trust))
 }

@@ -2,13 +2,14 @@
 
 use std::net::SocketAddr;
 
-use ringless_tls::certificates::Fault;
-use ringless_tls::{Group, Policy};
+use ringless_tls::{Group, Policy, Strength};
 
+use crate::accepted::Accepted;
+use crate::alpn::Alpn;
 use crate::failure::Failure;
-use crate::groups::{Strength, older_meaning};
 use crate::handshake::Handshake;
-use crate::survey::Accepted;
+use crate::survey::Difference;
+use crate::verifier::SeenCertificate;
 
 /// The scan of one target.
 #[derive(Clone, Debug)]
@@ -23,6 +24,8 @@ pub struct Scan {
     pub addresses: Vec<AddressScan>,
     /// The proxy that was used.
     pub proxy: Option<String>,
+    /// The ALPN offers with which each address is asked.
+    pub alpn_offers: Vec<Alpn>,
 }
 
 /// The scan of one address.
@@ -34,10 +37,15 @@ pub struct AddressScan {
     pub verdict: Verdict,
     /// What it accepts.
     pub accepted: Accepted,
+    /// How often in a row it refused classical key exchange. This is 0 unless the hellos were
+    /// repeated, which they are only before a verdict of clean.
+    pub classical_refusals: usize,
+    /// A sign that more than one server answers there.
+    pub difference: Option<Difference>,
     /// The real handshake in the best post-quantum group.
     pub confirmed: Option<Handshake>,
-    /// The certificate's state, if a handshake got that far.
-    pub certificate: Option<Result<(), Fault>>,
+    /// The certificate, if a handshake got that far.
+    pub certificate: Option<SeenCertificate>,
     /// The first question that got no answer.
     pub failure: Option<Failure>,
 }
@@ -70,7 +78,7 @@ impl Verdict {
     pub(crate) fn of(accepted: &Accepted, complete: bool, policy: &Policy, only: bool) -> Self {
         let groups = || accepted.groups().map(|(group, _)| group);
         let outside = || groups().filter(|group| !group.is_in(policy));
-        let classical = accepted.older_versions().next().is_some()
+        let classical = accepted.legacy_versions().next().is_some()
             || groups().any(|group| group.strength == Strength::Classical);
         let weak = outside().any(|group| group.strength == Strength::Weak);
         if classical && !policy.allows_classical() {
@@ -131,17 +139,21 @@ impl Verdict {
 impl Scan {
     /// The scan of a target that could not be tried.
     pub fn failed(failure: Failure) -> Self {
-        Self { failure: Some(failure), ..Self::of(Vec::new(), None) }
+        Self { failure: Some(failure), ..Self::of(Vec::new(), None, Vec::new()) }
     }
 
-    pub(crate) fn of(addresses: Vec<AddressScan>, proxy: Option<String>) -> Self {
+    pub(crate) fn of(
+        addresses: Vec<AddressScan>,
+        proxy: Option<String>,
+        alpn_offers: Vec<Alpn>,
+    ) -> Self {
         let verdict = addresses.iter().map(|it| it.verdict).max().unwrap_or(Verdict::Unknown);
         let counts =
             |it: &&AddressScan| it.verdict != Verdict::NotListening || it.verdict == verdict;
         let failure = addresses.iter().filter(counts).find_map(|it| it.failure.clone());
         let mut accepted = Accepted::default();
         addresses.iter().for_each(|it| accepted.merge(&it.accepted));
-        Self { verdict, accepted, failure, addresses, proxy }
+        Self { verdict, accepted, failure, addresses, proxy, alpn_offers }
     }
 
     /// The salted groups that are refused while their unsalted twins, given too, are accepted.
@@ -149,20 +161,29 @@ impl Scan {
         let accepts = |group: &Group| self.accepted.has(group.code_point());
         let refused = Group::ALL.iter().filter(|group| self.failure.is_none() && !accepts(group));
         refused
-            .filter_map(|&salted| Some((salted, older_meaning(salted).filter(accepts)?)))
+            .filter_map(|&salted| Some((salted, unsalted_twin(salted).filter(accepts)?)))
             .collect()
-    }
-
-    /// A sentence for each of [`unsalted_only`](Self::unsalted_only).
-    pub fn notes(&self) -> Vec<String> {
-        self.unsalted_only().into_iter().map(older_meaning_note).collect()
     }
 }
 
-pub(crate) fn older_meaning_note((salted, unsalted): (Group, Group)) -> String {
-    format!(
-        "The server accepts {unsalted} but not {salted}. If its configuration says {salted}, it \
-         speaks the older, unsalted meaning of that name, as oqs-provider did up to 0.11: use \
-         --group {unsalted}."
-    )
+impl AddressScan {
+    /// Stands in for the addresses of a target that has none.
+    pub fn unreached(failure: Option<Failure>) -> Self {
+        Self {
+            address: None,
+            verdict: Verdict::Unknown,
+            accepted: Accepted::default(),
+            classical_refusals: 0,
+            difference: None,
+            confirmed: None,
+            certificate: None,
+            failure,
+        }
+    }
+}
+
+/// The unsalted group that oqs-provider up to 0.11 meant by a salted group's name.
+pub(crate) fn unsalted_twin(salted: Group) -> Option<Group> {
+    let name = salted.name().replace("frodo", "efrodo");
+    Group::ALL.iter().copied().find(|group| group.name() == name && *group != salted)
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use ringless_tls::certificates::{Fault, Trust};
+use ringless_pki::{Certificate, Fault, Time, Trust};
 use rustls::client::ResolvesClientCert;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
@@ -12,45 +12,64 @@ use rustls::{DigitallySignedStruct, Error, SignatureScheme};
 
 use crate::probe::signature_schemes;
 
+/// What a handshake showed of the server's certificate.
+#[derive(Clone, Debug)]
+pub struct SeenCertificate {
+    /// What is wrong with it.
+    pub fault: Option<Fault>,
+    /// The end of its own validity, if it can be read.
+    pub expires: Option<Time>,
+}
+
+impl SeenCertificate {
+    /// `verified`, or the fault's name.
+    pub fn state(&self) -> &'static str {
+        self.fault.as_ref().map_or("verified", Fault::name)
+    }
+}
+
 /// What a fault in the server's certificate does to the handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scrutiny {
+pub(crate) enum OnBadCertificate {
     /// It ends it.
-    Enforce,
+    Fail,
     /// It is noted, and the handshake goes on. No data is sent on such a connection.
-    Observe,
+    Continue,
     /// The same, and the server may use even a kind of key that cannot be checked.
-    ObserveAnyKey,
+    ContinueWithAnyKey,
 }
 
 #[derive(Debug)]
 pub(crate) struct Verifier {
     trust: Arc<Trust>,
-    scrutiny: Scrutiny,
+    on_bad: OnBadCertificate,
     identity: Option<Arc<CertifiedKey>>,
     /// Set by a fault, or else once the server has proved that it holds the certificate's key.
     state: OnceLock<Result<(), Fault>>,
+    expires: OnceLock<Time>,
     asked_for_ours: AtomicBool,
 }
 
 impl Verifier {
     pub(crate) fn new(
         trust: &Arc<Trust>,
-        scrutiny: Scrutiny,
+        on_bad: OnBadCertificate,
         identity: Option<&Arc<CertifiedKey>>,
     ) -> Arc<Self> {
         Arc::new(Self {
             trust: trust.clone(),
-            scrutiny,
+            on_bad,
             identity: identity.cloned(),
             state: OnceLock::new(),
+            expires: OnceLock::new(),
             asked_for_ours: AtomicBool::new(false),
         })
     }
 
     /// `None` if the handshake did not get that far.
-    pub(crate) fn certificate(&self) -> Option<Result<(), Fault>> {
-        self.state.get().cloned()
+    pub(crate) fn certificate(&self) -> Option<SeenCertificate> {
+        let fault = self.state.get()?.clone().err();
+        Some(SeenCertificate { fault, expires: self.expires.get().copied() })
     }
 
     pub(crate) fn was_asked_for_ours(&self) -> bool {
@@ -78,9 +97,12 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
+        if let Ok(certificate) = Certificate::from_der(der) {
+            _ = self.expires.set(certificate.not_after());
+        }
         let verified = self.trust.verify_server_cert(der, intermediates, name, ocsp, now);
         match verified.as_ref().err().and_then(Fault::of) {
-            Some(fault) if self.scrutiny != Scrutiny::Enforce => {
+            Some(fault) if self.on_bad != OnBadCertificate::Fail => {
                 _ = self.state.set(Err(fault.clone()));
                 Ok(ServerCertVerified::assertion())
             }
@@ -107,8 +129,10 @@ impl ServerCertVerifier for Verifier {
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        match self.scrutiny {
-            Scrutiny::ObserveAnyKey => signature_schemes().map(SignatureScheme::from).collect(),
+        match self.on_bad {
+            OnBadCertificate::ContinueWithAnyKey => {
+                signature_schemes().map(SignatureScheme::from).collect()
+            }
             _ => self.trust.supported_verify_schemes(),
         }
     }

@@ -17,13 +17,14 @@ use crate::{Policy, Selection};
 /// client's hello. Among our groups the client's order decides, which saves a round trip.
 ///
 /// ```
-/// use ringless_tls::{Acceptor, Policy};
+/// use std::sync::Arc;
 ///
-/// let identity = rcgen::generate_simple_self_signed(["localhost".into()])?;
-/// let (chain, key) = (vec![identity.cert.der().clone()], identity.signing_key.into());
+/// use ringless_tls::{Acceptor, Policy};
+/// use rustls::sign::SingleCertAndKey;
+///
+/// let identity = Arc::new(SingleCertAndKey::from(ringless_pki::make::localhost()?.identity()?));
 /// let acceptor = Acceptor::new(&Policy::default().allow_classical(), |builder| {
-///     let key = rustls::pki_types::PrivateKeyDer::clone_key(&key);
-///     builder.with_no_client_auth().with_single_cert(chain.clone(), key)
+///     Ok(builder.with_no_client_auth().with_cert_resolver(identity.clone()))
 /// })?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

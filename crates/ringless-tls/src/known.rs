@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use crate::{Group, Policy};
+use crate::Group;
 
 /// How a group stands against a quantum computer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ const FINITE_FIELDS: [(&str, u16); 5] = [
     ("ffdhe2048", 112), ("ffdhe3072", 128), ("ffdhe4096", 128), ("ffdhe6144", 128), ("ffdhe8192", 192),
 ];
 
-/// The ML-KEM hybrids that a [`Policy`] can name: code point, name and bits of security.
+/// The ML-KEM hybrids that a policy can name: code point, name and bits of security.
 pub(crate) const X25519_ML_KEM_768: Row = (0x11ec, "X25519MLKEM768", 192);
 pub(crate) const P256_ML_KEM_768: Row = (0x11eb, "SecP256r1MLKEM768", 192);
 pub(crate) const P384_ML_KEM_1024: Row = (0x11ed, "SecP384r1MLKEM1024", 256);
@@ -147,14 +147,6 @@ impl KnownGroup {
     /// The group as ringless implements it, if it does.
     pub fn ours(&self) -> Option<Group> {
         Group::from_code_point(self.code_point)
-    }
-
-    /// Whether the policy allows it.
-    pub fn is_in(&self, policy: &Policy) -> bool {
-        match self.strength {
-            Strength::Classical => policy.allows_classical(),
-            _ => policy.post_quantum().iter().any(|it| it.code_point() == self.code_point),
-        }
     }
 }
 

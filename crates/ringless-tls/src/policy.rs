@@ -5,7 +5,7 @@ use std::str::FromStr;
 use ringless::{Scheme, names};
 
 use crate::known::{P256_ML_KEM_768, P384_ML_KEM_1024, X25519_ML_KEM_768};
-use crate::{Group, UnknownGroup};
+use crate::{Group, KnownGroup, Strength, UnknownGroup};
 
 /// The key exchanges that a connection may use, best first.
 ///
@@ -77,6 +77,16 @@ impl Policy {
 impl Default for Policy {
     fn default() -> Self {
         Self::new([Selection::Frodo, Selection::One(PostQuantumGroup::X25519MlKem768)])
+    }
+}
+
+impl KnownGroup {
+    /// Whether the policy allows it.
+    pub fn is_in(&self, policy: &Policy) -> bool {
+        match self.strength {
+            Strength::Classical => policy.allows_classical(),
+            _ => policy.post_quantum().iter().any(|it| it.code_point() == self.code_point),
+        }
     }
 }
 

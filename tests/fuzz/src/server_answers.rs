@@ -1,15 +1,16 @@
 //! All that a server or a proxy can say to `handshake`, its certificate included.
 
+use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use arbitrary::Arbitrary;
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
-use ringless_scan::connect::{Proxy, StartTls};
-use ringless_scan::probe::{KeyExchange, OlderAnswer, OlderOffer, Version, choose_group};
-use ringless_scan::{Failure, Target};
-use ringless_tls::certificates::{Fault, Trust};
+use ringless_net::{Endpoint, Proxy};
+use ringless_pki::{Fault, Trust};
+use ringless_scan::probe::{KeyExchange, Tls12Answer, Tls12Offer, Routing, Version, choose_group};
+use ringless_scan::{Alpn, StartTls};
 use rustls::client::danger::ServerCertVerifier;
 use rustls::pki_types::{ServerName, UnixTime};
 
@@ -28,7 +29,7 @@ pub struct Input {
 #[derive(Arbitrary, Debug)]
 enum Part {
     Retry,
-    OlderFlight(Pick),
+    Tls12Flight(Pick),
     StartTls(Pick),
     Proxy,
     Certificate,
@@ -37,23 +38,24 @@ enum Part {
 impl Input {
     pub fn run(&self) {
         let name = ServerName::try_from("localhost").unwrap();
+        let routing = Routing { name: &name, alpn: &Alpn::default() };
         match self.part {
             Part::Retry => {
                 let hello = server_hello(0x1301, b"\0\x2b\0\x02\x03\x04\0\x33\0\x02\0\x1d");
-                let ask = |server: &mut Server| choose_group(server, &name, &GROUPS);
+                let ask = |server: &mut Server| choose_group(server, routing, &GROUPS);
                 let choice = self.at_any_pace(&record(&hello), ask);
                 assert!(choice.flatten().is_none_or(|group| GROUPS.contains(&group)));
             }
-            Part::OlderFlight(pick) => {
-                let offer = OlderOffer {
+            Part::Tls12Flight(pick) => {
+                let offer = Tls12Offer {
                     version: Version::Tls12,
-                    name: &name,
+                    routing,
                     key_exchanges: KeyExchange::all().take(4).collect(),
                     groups: GROUPS.into(),
                     chain: &[],
                 };
-                let answer = self.at_any_pace(&older_flight(pick), |server| offer.ask(server));
-                if let Some(OlderAnswer::Accepted(chosen, _)) = answer {
+                let answer = self.at_any_pace(&tls12_flight(pick), |server| offer.ask(server));
+                if let Some(Tls12Answer::Accepted(chosen, _)) = answer {
                     assert!(offer.key_exchanges.contains(&chosen));
                 }
             }
@@ -62,38 +64,38 @@ impl Input {
                 self.spoil(agreement(protocol), |server| protocol.negotiate(server));
             }
             Part::Proxy => {
-                let proxy = Proxy::new("proxy.test").unwrap();
-                let target = Target { host: name, port: 443, starttls: None };
-                let answer = b"HTTP/1.1 200 OK\r\nVia: proxy.test\r\n\r\n";
-                self.at_any_pace(answer, |server| proxy.tunnel(server, &target));
+                let proxy = "proxy.test".parse::<Proxy>().unwrap();
+                let target = Endpoint { host: name.clone(), port: 443 };
+                let answer = b"HTTP/1.1 100 Go on\r\n\r\nHTTP/1.1 200 OK\r\nVia: proxy.test\r\n\r\n";
+                self.at_any_pace(answer, |server| proxy.connect(server, &target));
             }
             Part::Certificate => self.spoil_certificate(&name),
         }
     }
 
     /// A valid answer is understood, and the failure for a spoilt one is plain text.
-    fn spoil<T>(&self, valid: &[u8], ask: impl Fn(&mut Server) -> Result<T, Failure>) -> Option<T> {
+    fn spoil<T, E: Display>(&self, valid: &[u8], ask: impl Fn(&mut Server) -> Result<T, E>) -> Option<T> {
         let answer = self.edits.on(valid);
         let result = ask(&mut Server { rest: &answer, pace: usize::from(self.pace) + 1 });
         if let Err(failure) = &result {
             assert_ne!(*answer, *valid, "{failure}");
-            assert_is_text(&failure.message);
+            assert_is_text(&failure.to_string());
         }
         result.ok()
     }
 
     /// Also, the result does not depend on how the network cuts the answer up.
-    fn at_any_pace<T: PartialEq>(
+    fn at_any_pace<T: PartialEq, E: Display>(
         &self,
         valid: &[u8],
-        ask: impl Fn(&mut Server) -> Result<T, Failure>,
+        ask: impl Fn(&mut Server) -> Result<T, E>,
     ) -> Option<T> {
         let at_once = ask(&mut Server { rest: &self.edits.on(valid), pace: usize::MAX }).ok();
         assert!(at_once == self.spoil(valid, ask));
         at_once
     }
 
-    /// No change to a certificate leaves it valid, though a stand-in for it is what gets parsed.
+    /// No change to a certificate leaves it valid.
     fn spoil_certificate(&self, name: &ServerName<'_>) {
         let (trust, valid) = &*CERTIFICATE;
         let sent = self.edits.on(valid);
@@ -126,7 +128,7 @@ static CERTIFICATE: LazyLock<(Trust, Vec<u8>)> = LazyLock::new(|| {
 });
 
 /// A TLS 1.2 server's first messages, for ECDHE, DHE or RSA.
-fn older_flight(pick: Pick) -> Vec<u8> {
+fn tls12_flight(pick: Pick) -> Vec<u8> {
     let (suite, parameters) = pick.of::<(u16, &[u8])>(&[
         (0xc02f, b"\x03\0\x1d\x02ab"),
         (0x009e, b"\0\x01p\0\x01g\0\x01y"),

@@ -1,29 +1,23 @@
 import functools
 import os
 import socket
-import tempfile
-from pathlib import Path
 
 import pytest
-from pki import HOST, Pki
-from programs import at
+from support.certificates import HOST, Pki
+from support.folders import isolated, public_folder
+from support.servers import at
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_environment(shared_folder):
-    """No proxy, no query to DNS, the libraries' built-in defaults, and nothing left in the home."""
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        del os.environ[name]
-    os.environ["RES_OPTIONS"] = "attempts:0"
-    os.environ["OPENSSL_CONF"] = os.environ["GNUTLS_SYSTEM_PRIORITY_FILE"] = os.devnull
-    os.environ["XDG_STATE_HOME"] = str(shared_folder)
+def own_environment():
+    with isolated():
+        os.environ["RES_OPTIONS"] = "attempts:0"  # No query goes to DNS.
+        yield
 
 
 def open_folder():
-    """A folder that a server's unprivileged workers can reach."""
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o755)
-        yield Path(name)
+    with public_folder() as path:
+        yield path
 
 
 folder = pytest.fixture(open_folder, name="folder")

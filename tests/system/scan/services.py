@@ -5,20 +5,20 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
-from programs import (
-    HERE,
-    OPENSSL_30,
-    OPENSSL_35,
-    PROVIDER,
-    RINGLESS,
-    at,
-    free_port,
-    run,
-    running,
-)
+from support.commands import run, under
+from support.paths import POSTGRES, RELEASE, SYSTEM, OpenSsl
+from support.servers import at, free_port, listening
 
-POSTGRES = Path("/usr/lib/postgresql/15/bin")
+HERE = Path(__file__).parent
+OPENSSL_30, OPENSSL_35 = SYSTEM.command, OpenSsl("3.5").command
+PROVIDER = ["-provider-path", RELEASE, "-provider", "libringless_provider", "-provider", "default"]
 STRICT = "-tls1_3 -groups p384_frodo976aes"
+
+
+@contextmanager
+def running(command, port, folder, **options):
+    with listening(command, port, folder, cwd=folder, **options):
+        yield port
 
 
 def s_server(folder, identity, options=STRICT, openssl=OPENSSL_30, host="127.0.0.1", port=None):
@@ -56,12 +56,14 @@ def java(folder, identity, protocols):
     return running([*command, *protocols.split()], port, folder)
 
 
-def nginx(folder, identity, settings, launcher=()):
+def nginx(folder, identity, settings, launcher=(), default_server=None):
     port, config = free_port(), folder / "nginx.conf"
     kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+    first = default_server and f"server {{ listen {at(port)} ssl; {default_server} }}"
     config.write_text(f"""daemon off; pid {folder}/nginx.pid; error_log stderr; events {{}}
         http {{
             access_log off; {" ".join(f"{kind}_temp_path {folder};" for kind in kinds)}
+            {first or ""}
             server {{
                 listen {at(port)} ssl; {settings}
                 ssl_certificate {identity.cert}; ssl_certificate_key {identity.key};
@@ -71,7 +73,7 @@ def nginx(folder, identity, settings, launcher=()):
 
 
 def protected_nginx(folder, identity, settings):
-    return nginx(folder, identity, settings, [RINGLESS, "exec", "--"])
+    return nginx(folder, identity, settings, under())
 
 
 @contextmanager
@@ -161,25 +163,38 @@ def mariadb(folder, identity):
     return running(command, port, folder)
 
 
-def haproxy_by_name(folder, backend, settings="tune.bufsize 65536"):
-    """Passes hellos for service.test to the backend without decrypting, and drops the rest."""
+def haproxy(folder, rules, pools, settings="tune.bufsize 65536"):
+    """Passes each hello on without decrypting it. A pool's ports take turns."""
     port, config = free_port(), folder / "haproxy.cfg"
-    config.write_text(f"""global
+    text = f"""global
     {settings}
 defaults
     mode tcp
+    balance roundrobin
     timeout client 60s
     timeout server 60s
     timeout connect 60s
-frontend by_name
+frontend router
     bind {at(port)}
     tcp-request inspect-delay 60s
     tcp-request content accept if {{ req.ssl_hello_type 1 }}
-    use_backend service if {{ req.ssl_sni -i service.test }}
-backend service
-    server only {at(backend)}
-""")
+"""
+    text += "".join(f"    use_backend pool{index} {rule}\n" for index, rule in enumerate(rules))
+    for index, pool in enumerate(pools):
+        text += f"backend pool{index}\n"
+        text += "".join(f"    server s{place} {at(it)}\n" for place, it in enumerate(pool))
+    config.write_text(text)
     return running(["haproxy", "-db", "-f", config], port, folder)
+
+
+def haproxy_by_name(folder, backend, *settings):
+    """Serves service.test, and drops the rest."""
+    return haproxy(folder, ["if { req.ssl_sni -i service.test }"], [[backend]], *settings)
+
+
+def haproxy_by_alpn(folder, pools, default):
+    rules = [f"if {{ req.ssl_alpn -m str {protocol} }}" for protocol in pools]
+    return haproxy(folder, [*rules, ""], [*pools.values(), default])
 
 
 def tinyproxy(folder, settings=""):

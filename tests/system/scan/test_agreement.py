@@ -2,7 +2,8 @@
 
 import pytest
 import services as serve
-from programs import at, scan
+from reports import scan
+from support.servers import at
 from witnesses import CERTIFICATE_CURVES, PSK, SSLSCAN_GROUPS, by_s_client, by_scan, by_sslscan
 
 ANY = "-cipher ALL:@SECLEVEL=0"
@@ -114,6 +115,7 @@ def test_the_scan_finds_what_others_find(name, folder, identity, root):
     assert versions == expected
 
     (address,) = record["addresses"]
+    assert address["note"] is None
     ours = [it["group"] for it in record["accepted"] if it["post_quantum"] and it["in_policy"]]
     assert address["confirmed"] in (ours or [None])
     if ours:

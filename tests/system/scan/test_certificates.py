@@ -2,8 +2,12 @@
 
 import pytest
 import services as serve
-from pki import AUTHORITY, FUTURE, HOST, PAST
-from programs import OPENSSL_30, RINGLESS, at, attempt, cause, handshake, run, scan
+from reports import cause, handshake, scan
+from services import OPENSSL_30
+from support.certificates import AUTHORITY, FUTURE, HOST, PAST
+from support.commands import attempt, run
+from support.paths import RINGLESS
+from support.servers import at
 
 BOTH = "-groups p384_frodo976aes:X25519:P-256 -cipher DEFAULT:@SECLEVEL=0"
 LEAF = "basicConstraints=CA:FALSE"
@@ -229,7 +233,7 @@ def test_the_forms_of_a_client_key(folder, pki, root, identity):
             assert "certificate sent" in run(*command, key, "--passphrase-file", folder / "word")
         for key, expected in [
             (saved(*lock), "passphrase"),
-            (saved(*lock, "-traditional"), "old form"),
+            (saved(*lock, "-traditional"), "Proc-Type"),
             (identity().key, "does not match"),
             (root.cert, "no private key"),
         ]:
@@ -245,3 +249,22 @@ def test_a_protected_server_that_wants_a_certificate_is_clean_when_given_one(fol
     settings += f"ssl_client_certificate {root.cert};"
     with serve.protected_nginx(folder, pki.make(HOST, by=root, kind="rsa"), settings) as port:
         assert scan(at(port), "--cert", ours.cert, "--key", ours.key)["verdict"] == "clean"
+
+
+def test_revocation(folder, pki, root):
+    server, other = pki.make(HOST, by=root), pki.make(HOST, by=root)
+    lists = {
+        "verified": pki.crl(root, other),
+        "revoked": pki.crl(root, server),
+        "crl_missing": pki.crl(pki.authority(name="Other")),
+    }
+    with serve.s_server(folder, server) as port:
+        for state, crl in lists.items():
+            beside = ["--ca", root.cert, "--crl", crl]
+            for options in [beside, ["--ca", pki.join(root.cert.read_bytes(), crl.read_bytes())]]:
+                single, scanned = handshake(at(port), *options), scan(at(port), *options)
+                assert cause(single) == (None if state == "verified" else f"certificate_{state}")
+                assert scanned["verdict"] == "clean"
+                assert scanned["addresses"][0]["certificate"]["state"] == state
+    unread = attempt(RINGLESS, "handshake", at(port), "--scan", "--crl", folder / "absent")
+    assert unread.returncode == 1 and "absent" in unread.stderr

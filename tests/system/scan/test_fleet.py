@@ -5,12 +5,17 @@ import os
 import pty
 import subprocess
 import threading
+from datetime import UTC, datetime
 
 import mocks
 import pytest
 import services as serve
-from programs import RINGLESS, at, attempt, cause, handshake, scan
 from prometheus_client.parser import text_string_to_metric_families
+from reports import advice, cause, handshake, rows, scan
+from support.certificates import HOST
+from support.commands import attempt, fails, run
+from support.paths import RINGLESS
+from support.servers import at
 
 
 @pytest.mark.parametrize(
@@ -158,3 +163,102 @@ def test_progress_is_drawn_on_a_terminal(closed):
     os.close(terminal)
     assert b"0/2 servers" in os.read(screen, 4096) and b"/2" not in result.stdout
     os.close(screen)
+
+
+def test_too_few_descriptors_lower_the_concurrency():
+    """Each connection is held for a while, so that all that are allowed to overlap do."""
+
+    def answer(connection):
+        threading.Event().wait(0.2)
+        mocks.says(b"not TLS")(connection)
+
+    with contextlib.ExitStack() as stack:
+        addresses = [at(stack.enter_context(mocks.mock(answer))) for _ in range(32)]
+        result = attempt("prlimit", "--nofile=16", RINGLESS, "handshake", "--scan", *addresses)
+    assert result.stdout.count("something that is not TLS") == 32
+    assert "ulimit -n" in result.stderr
+
+
+def test_a_clean_scan_needs_few_descriptors(folder, identity):
+    with serve.s_server(folder, identity()) as port:
+        run("prlimit", "--nofile=6", RINGLESS, "handshake", "--scan", at(port))
+
+
+def test_a_range_is_refused_with_a_way_to_list_it(closed):
+    port = closed.rpartition(":")[2]
+    for typed in [f"127.0.0.0/30:{port}", f"127.0.0.0:{port}/30", f"https://127.0.0.0/30:{port}"]:
+        assert "--hosts" in fails(RINGLESS, "handshake", "--scan", typed, status=2)
+        (record,) = scan("--hosts", "-", input=typed)
+        assert cause(record) == "bad_address" and "range" in record["error"]["message"]
+        assert "--hosts" in advice(record)
+
+
+def test_csv_has_a_row_for_each_address(folder, pki, root, closed):
+    hosts, port = folder / "hosts", int(closed.rpartition(":")[2])
+    hosts.write_text("127.0.0.2 service.test\n127.0.0.3 service.test\n")
+    server = pki.make(HOST, by=root, kind="rsa", dates=("20200101000000Z", "20900203040506Z"))
+    options = ["--hosts", "-", "--ca", root.cert]
+    given = {
+        "input": f'Owner;Host;Port;Verdict\n"Lee; Ann";service.test;{port};fine\nBob;a b\n',
+        "env": {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": hosts},
+    }
+    before = datetime.now(UTC).replace(microsecond=0)
+    with (
+        serve.s_server(folder, server, host="127.0.0.2", port=port),
+        serve.s_server(folder, server, "-groups X25519:X448", host="127.0.0.3", port=port),
+    ):
+        *scanned, bad = rows("--scan", *options, **given)
+        record, _ = scan(*options, **given)
+        single, _ = rows(*options, "--allow-classical", **given)
+    clean, classical = sorted(scanned, key=lambda row: row["address"])
+    for timed in [clean, classical, bad, record, single]:
+        assert before <= datetime.fromisoformat(timed.pop("time")) <= datetime.now(UTC)
+    assert clean == {
+        "server": f"service.test:{port}",
+        "starttls": "",
+        "address": f"127.0.0.2:{port}",
+        "verdict": "clean",
+        "groups": "p384_frodo976aes",
+        "older_protocols": "",
+        "confirmed": "p384_frodo976aes",
+        "classical_refusals": "16",
+        "certificate": "verified",
+        "certificate_expires": "2090-02-03T04:05:06Z",
+        "cause": "",
+        "message": "",
+        "Owner": "Lee; Ann",
+        "listed_Verdict": "fine",
+    }
+    assert (classical["verdict"], classical["groups"]) == ("classical", "X25519 X448")
+    assert classical["older_protocols"] == "TLS 1.2: ECDHE_RSA, RSA"
+    assert (bad["server"], bad["cause"], bad["Owner"]) == ("line 3", "bad_address", "Bob")
+    assert record["columns"] == {"Owner": "Lee; Ann", "Verdict": "fine"}
+    assert {it["certificate"]["expires"] for it in record["addresses"]} == {"2090-02-03T04:05:06Z"}
+    assert (single["ok"], single["certificate_expires"]) == ("true", "2090-02-03T04:05:06Z")
+
+
+def test_cells_stay_text_and_none_is_lost(closed):
+    listed = f'host,=A1,b,c,d\n{closed},=1+1," +1",-1\x1b[2J,@x\n{closed},,,,y\n'
+    (row,) = rows("--scan", "--hosts", "-", input=listed)
+    cells = [row[it] for it in ["'=A1", "b", "c", "d"]]
+    assert cells == [
+        "'=1+1",
+        "'+1",
+        "'-1\\u{1b}[2J",
+        "'@x; y",
+    ]
+
+
+def test_a_lone_heading_is_not_a_host(closed):
+    assert [it["server"] for it in scan("--hosts", "-", input=f"Host\n{closed}\n")] == [closed]
+    assert "lists no hosts" in fails(RINGLESS, "handshake", "--hosts", "-", input="host\n")
+
+
+@pytest.mark.parametrize("group", ["SecP256r1MLKEM768", "SecP384r1MLKEM1024"])
+def test_a_policy_can_name_the_other_ml_kem_hybrids(group, folder, identity, root):
+    with serve.s_server_35(folder, identity(), f"-tls1_3 -groups {group}") as port:
+        options = [at(port), "--ca", root.cert]
+        assert handshake(*options, "--group", group)["group"] == group
+        named, unnamed = scan(*options, "--group", group, "--only"), scan(*options)
+    assert (named["verdict"], named["addresses"][0]["confirmed"]) == ("clean", group)
+    assert unnamed["verdict"] == "no_policy_group"

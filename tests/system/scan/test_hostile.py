@@ -10,7 +10,10 @@ import mocks
 import pytest
 import services
 from mocks import mock
-from programs import RINGLESS, at, attempt, cause, handshake, scan
+from reports import cause, handshake, scan
+from support.commands import attempt
+from support.paths import RINGLESS
+from support.servers import at
 
 WARNING = b"\x15\x03\x03\x00\x02\x01\x5a"
 HUGE_HELLO = b"\x16\x03\x03\x00\x04\x02\xff\xff\xff"
@@ -22,7 +25,7 @@ BEHAVIOURS = {
     "resets": (mocks.reset, ["reset", "closed"]),
     "closes": (mocks.close, ["closed"]),
     "garbage": (mocks.says(bytes(range(256))), ["not_tls"]),
-    "http": (mocks.says(b"HTTP/1.1 400 Bad Request\r\n\r\n"), ["not_tls"]),
+    "ssh": (mocks.says(b"SSH-2.0-x\r\n"), ["not_tls"]),
     "short hello": (mocks.says(b"\x16\x03\x03\x00\x06\x02\x00\x00\x02\x03\x03"), ["malformed"]),
     "odd alert": (mocks.says(b"\x15\x03\x03\x00\x02\x02\x70"), ["alert"]),
     "endless zeros": (mocks.repeats(bytes(4096)), ["not_tls"]),

@@ -2,7 +2,10 @@
 
 import mocks
 import services as serve
-from programs import RINGLESS, at, attempt, cause, handshake, scan
+from reports import cause, handshake, scan
+from support.commands import attempt
+from support.paths import RINGLESS
+from support.servers import at
 
 
 def test_every_default_handshake_is_routed_by_name(folder, identity, root):
@@ -82,3 +85,14 @@ def test_another_kind_of_proxy_is_refused_without_its_password(closed):
 def test_another_kind_of_proxy_does_not_matter_to_a_host_that_is_exempt(closed):
     env = {"all_proxy": f"socks5://{closed}", "no_proxy": "127.0.0.1"}
     assert scan(closed, env=env)["verdict"] == "not_listening"
+
+
+def test_a_proxys_interim_replies_are_passed_over(folder, identity):
+    def answer(connection):
+        connection.recv(4096)
+        connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 102 Processing\r\n\r\n")
+        connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        mocks.relay(connection, backend)
+
+    with serve.s_server(folder, identity()) as backend, mocks.mock(answer) as proxy:
+        assert scan(at(backend), "--proxy", at(proxy))["verdict"] == "clean"

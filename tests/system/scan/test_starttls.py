@@ -1,14 +1,18 @@
 """Each protocol against a real server, with TLS and without."""
 
+import dataclasses
 import functools
 import os
+import sys
 
 import mocks
 import pages
 import pytest
 import services as serve
 import shell
-from programs import RELEASE, at, cause, handshake, scan
+from reports import advice, cause, handshake, scan
+from support.paths import RELEASE
+from support.servers import at, free_ports
 
 SERVERS = {
     "smtp": serve.postfix,
@@ -83,3 +87,48 @@ def test_ldap_takes_the_long_lengths_of_active_directory():
     answer = "30840000001002010178840000000" + "70a013404000400"
     with mocks.mock(mocks.says(bytes.fromhex(answer))) as port:
         assert "result code 52" in scan(at(port), "--starttls", "ldap")["error"]["message"]
+
+
+def test_postfix_without_its_key_is_unknown(folder, identity):
+    broken = dataclasses.replace(identity(), key=folder / "missing.key")
+    with serve.postfix(folder, broken) as port:
+        record = scan(f"smtp://{at(port)}")
+    assert (record["verdict"], cause(record)) == ("unknown", "starttls")
+    assert "454" in record["error"]["message"] and "Try again" in advice(record)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "talk"),
+    [
+        ("ldap", bytes.fromhex("300c02010178070a013304000400")),  # busy
+        ("imap", b"* OK ready\r\na NO [UNAVAILABLE] later\r\n"),
+        ("pop3", b"+OK ready\r\n-ERR [SYS/TEMP] later\r\n"),
+    ],
+)
+def test_a_busy_service_is_unknown(protocol, talk):
+    with mocks.mock(mocks.says(talk)) as port:
+        record = scan(at(port), "--starttls", protocol)
+    assert (record["verdict"], cause(record)) == ("unknown", "starttls")
+    assert "just now" in record["error"]["message"]
+
+
+def test_a_slow_greeting_needs_a_longer_timeout(folder, identity, root):
+    slow = "smtpd_delay_reject = no\nsmtpd_client_restrictions = sleep 2"
+    with serve.postfix(folder, identity(), slow) as port:
+        options = [f"smtp://{at(port)}", "--ca", root.cert, "--allow-classical"]
+        record = scan(*options, seconds=1)
+        assert handshake(*options)["ok"]
+    assert cause(record) == "timeout" and advice(record).startswith("Raise --timeout")
+
+
+def test_plain_http_is_no_tls(folder, identity):
+    python, nginx = free_ports(2)
+    command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", python]
+    with (
+        serve.running(command, python, folder),
+        serve.nginx(folder, identity(), f"listen {at(nginx)};"),
+    ):
+        for port in [python, nginx]:
+            record = scan(at(port))
+            assert record["verdict"] == cause(handshake(at(port))) == "no_tls"
+            assert "plain HTTP" in record["error"]["message"]

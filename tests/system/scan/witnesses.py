@@ -6,7 +6,10 @@ import re
 import xml.etree.ElementTree as xml
 from concurrent.futures import ThreadPoolExecutor
 
-from programs import OPENSSL_35, PROVIDER, RINGLESS, at, attempt, run
+from services import OPENSSL_35, PROVIDER
+from support.commands import attempt, run
+from support.paths import RINGLESS
+from support.servers import at
 
 OLDER = {"TLS 1.2": "-tls1_2", "TLS 1.1": "-tls1_1", "TLS 1.0": "-tls1"}
 # Each key exchange that OpenSSL can complete with no password, as a cipher list.

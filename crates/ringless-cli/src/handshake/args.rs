@@ -1,21 +1,22 @@
 //! The options of `handshake`, and the client and the servers that they describe.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::ArgGroup;
-use ringless_scan::connect::{Proxy, StartTls};
-use ringless_scan::{Address, BadLine, Cause, Client, Failure, Target, read_hosts};
-use ringless_tls::certificates::Trust;
+use ringless_net::{Address, AddressError, Proxy, ProxyRule, server_name};
+use ringless_pki::Trust;
+use ringless_scan::{Alpn, Client, Fleet, Hint, StartTls, Target};
 use rustls::pki_types::ServerName;
 
+use super::advice::advice;
+use crate::certificates::{self, CrlArgs};
+use crate::files;
 use crate::groups::GroupArgs;
 use crate::keys::reading::PassphraseArgs;
-use crate::output::Usage;
-use crate::{certificates, files};
+use crate::output::{Usage, eprint};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,9 +39,9 @@ Examples:
 pub(crate) struct Args {
     /// HOST, HOST:PORT, or a URL such as https://HOST or smtp://HOST [default: a server of its
     /// own, on loopback]
-    #[arg(value_name = "ADDRESS")]
+    #[arg(value_name = "ADDRESS", value_parser = address)]
     addresses: Vec<Address>,
-    /// Read addresses from this file, one on each line; - is standard input
+    /// Read addresses from this file, one on each line or as CSV; - is standard input
     #[arg(long, value_name = "FILE")]
     hosts: Option<PathBuf>,
     /// List every key exchange that the server accepts. Fail unless it accepts an allowed
@@ -55,12 +56,18 @@ pub(crate) struct Args {
     /// Ask for TLS in this protocol first: smtp, imap, pop3, ldap, postgres or mysql
     #[arg(long, value_name = "PROTOCOL", requires = "servers")]
     starttls: Option<StartTls>,
-    /// Ask for this name, and expect it in the certificate [default: the address's host]
+    /// Send this name in SNI, and expect it in the certificate [default: the address's host]
     #[arg(long, value_name = "NAME", requires = "servers", value_parser = server_name)]
     server_name: Option<ServerName<'static>>,
-    /// Trust these certificates in place of the system's: an authority's, or the server's own
+    /// Offer this application protocol in ALPN; repeat it for more. A scan tries it besides none,
+    /// h2 and http/1.1
+    #[arg(long, value_name = "PROTOCOL", requires = "servers", value_delimiter = ',')]
+    alpn: Vec<String>,
+    /// Trust these certificates in place of the system's: a CA's, or the server's own
     #[arg(long, value_name = "FILE", requires = "servers")]
     ca: Option<PathBuf>,
+    #[command(flatten)]
+    crl: CrlArgs,
     /// The client certificate, for a server that asks for one
     #[arg(long, value_name = "FILE", requires_all = ["servers", "key"])]
     cert: Option<PathBuf>,
@@ -76,28 +83,19 @@ pub(crate) struct Args {
     /// Give up on a connection after this long
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub(super) timeout: Duration,
-    /// Work on at most this many servers at once
+    /// Work on at most this many servers at once. With 1, there is one connection at a time
     #[arg(long, value_name = "N", default_value = "32")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=500))]
     pub(super) concurrency: u16,
     /// Print JSON: an object for one ADDRESS, an array for several or for --hosts
     #[arg(long)]
     pub(super) json: bool,
+    /// Print CSV, with a row for each address
+    #[arg(long, conflicts_with_all = ["json", "prometheus"])]
+    pub(super) csv: bool,
     /// Print metrics in Prometheus's text format
     #[arg(long, conflicts_with = "json")]
     pub(super) prometheus: bool,
-}
-
-/// A server to try, or a line of `--hosts` that names none.
-pub(super) struct Server {
-    pub(super) name: String,
-    pub(super) target: Result<Target, Failure>,
-}
-
-impl From<Target> for Server {
-    fn from(target: Target) -> Self {
-        Self { name: target.to_string(), target: Ok(target) }
-    }
 }
 
 impl Args {
@@ -106,31 +104,28 @@ impl Args {
         self.hosts.is_some() || self.addresses.len() > 1
     }
 
-    /// Each server once, in the order given.
-    pub(super) fn servers(&self) -> Result<Vec<Server>> {
-        let mut lines: Vec<_> = self.addresses.iter().cloned().map(Ok).collect();
-        if let Some(path) = &self.hosts {
-            let listed = read_hosts(&files::read_text(path)?);
-            ensure!(!listed.is_empty(), "{} lists no hosts; put one on each line", path.display());
-            lines.extend(listed);
+    pub(super) fn fleet(&self) -> Result<Fleet> {
+        let mut fleet = Fleet::default();
+        for address in &self.addresses {
+            fleet.add(Target::new(address.clone(), self.starttls)?);
         }
-        let mut seen = HashSet::new();
-        let server = |line: Result<Address, BadLine>| match line {
-            Ok(address) => {
-                let target = address.target(self.starttls);
-                seen.insert(target.clone()).then(|| target.into())
+        if let Some(path) = &self.hosts {
+            let (text, name) = (files::read_text(path)?, path.display());
+            let listed = fleet.add_list(&text, self.starttls);
+            ensure!(listed > 0, "{name} lists no hosts; put one on each line");
+            if text.contains(char::REPLACEMENT_CHARACTER) && !fleet.columns().is_empty() {
+                eprint(format!("warning: {name} is not UTF-8, so some letters in it are lost"));
             }
-            Err(BadLine { number, reason }) => Some(Server {
-                name: format!("line {number}"),
-                target: Err(Failure::new(Cause::BadAddress, reason)),
-            }),
-        };
-        Ok(lines.into_iter().filter_map(server).collect())
+        }
+        let has_servers = !fleet.servers().is_empty();
+        ensure!(has_servers || self.crl.crl.is_empty(), Usage("--crl needs an ADDRESS".into()));
+        Ok(fleet)
     }
 
-    pub(super) fn client(&self, servers: &[Server]) -> Result<Client> {
-        let trust = match certificates::trust(self.ca.as_deref()) {
-            Err(_) if self.scan && self.ca.is_none() => Trust::nobody(),
+    pub(super) fn client(&self, fleet: &Fleet, connections: usize) -> Result<Client> {
+        let alpn = Alpn::new(self.alpn.clone()).map_err(|why| Usage(format!("--alpn: {why}")))?;
+        let trust = match certificates::read_trust(self.ca.as_deref(), &self.crl.crl) {
+            Err(_) if self.scan && self.ca.is_none() && self.crl.crl.is_empty() => Trust::nobody(),
             trust => trust?,
         };
         let identity = (self.cert.as_deref().zip(self.key.as_deref()))
@@ -141,25 +136,31 @@ impl Args {
             trust: trust.into(),
             identity: identity.transpose()?.map(Arc::new),
             server_name: self.server_name.clone(),
-            proxy: self.proxy(servers)?,
+            alpn,
+            proxy: self.proxy(fleet)?,
+            connections,
             timeout: self.timeout,
         })
     }
 
     /// clap does not parse `--proxy`, because its error would repeat a password.
-    fn proxy(&self, servers: &[Server]) -> Result<Option<Proxy>> {
-        let targets = servers.iter().flat_map(|server| &server.target);
-        match self.proxy.as_deref() {
-            Some("") => Ok(None),
-            Some(url) => Ok(Some(Proxy::new(url).map_err(|why| Usage(format!("--proxy: {why}")))?)),
-            None => Proxy::from_environment(targets)
-                .map_err(|why| anyhow!("{why}\nTo connect directly, pass --proxy ''.")),
+    fn proxy(&self, fleet: &Fleet) -> Result<ProxyRule> {
+        let targets = fleet.servers().iter().flat_map(|server| &server.target);
+        match self.proxy.as_deref().map(|url| (url, url.parse::<Proxy>())) {
+            Some(("", _)) => Ok(ProxyRule::default()),
+            Some((_, proxy)) => Ok(proxy.map_err(|why| Usage(format!("--proxy: {why}")))?.into()),
+            None => ProxyRule::from_environment(targets.map(|target| &target.endpoint))
+                .map_err(|why| anyhow!("{why}\n{}", advice(&Hint::Proxy))),
         }
     }
 }
 
-fn server_name(text: &str) -> Result<ServerName<'static>, &'static str> {
-    text.to_owned().try_into().map_err(|_| "expected a host name, with no port")
+fn address(text: &str) -> Result<Address, String> {
+    let checked = text.parse().and_then(|it: Address| Target::new(it.clone(), None).map(|_| it));
+    checked.map_err(|error| match error {
+        AddressError::Range => format!("{error}\n{}", advice(&Hint::Range)),
+        _ => error.to_string(),
+    })
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

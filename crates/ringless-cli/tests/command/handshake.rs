@@ -82,6 +82,10 @@ fn options_that_make_no_sense_are_wrong_usage() {
     shell.fails("handshake 127.0.0.1:1 --cert cert.pem", 2, &["--key"]);
     shell.fails("handshake 127.0.0.1:1 --starttls ftp", 2, &["smtp, imap"]);
     shell.fails("handshake 127.0.0.1:1 --json --prometheus", 2, &["--json"]);
+    shell.fails("handshake 127.0.0.1:1 --json --csv", 2, &["--json"]);
+    shell.fails("handshake 127.0.0.1:1 --alpn h2,", 2, &["--alpn", "1 to 255"]);
+    shell.fails("handshake --crl crl.pem", 2, &["ADDRESS"]);
+    shell.fails("handshake http://127.0.0.1:1", 2, &["not TLS"]);
     shell.write("hosts", "# none yet\n");
     shell.fails("handshake --hosts hosts", 1, &["lists no hosts"]);
 }
@@ -148,7 +152,7 @@ fn a_self_signed_certificate_is_still_checked_for_name_and_dates() {
             Some("other.test"),
         ),
         (|params| params.not_after = date_time_ymd(2001, 1, 1), Some("expired")),
-        (|params| params.not_before = date_time_ymd(3000, 1, 1), Some("not begun")),
+        (|params| params.not_before = date_time_ymd(3000, 1, 1), Some("not valid before")),
     ];
     for (change, cause) in cases {
         let shell = Shell::new();
@@ -218,6 +222,6 @@ fn it_gives_up_on_servers_that_are_silent_slow_or_not_tls() {
     shell.fails(
         &format!("handshake {} --ca ca.pem", says(b"HTTP/1.1 400 Bad Request\r\n\r\n", 0)),
         1,
-        &["not TLS"],
+        &["no TLS", "plain HTTP"],
     );
 }

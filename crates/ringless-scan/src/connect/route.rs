@@ -1,12 +1,14 @@
 //! The way to one service.
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::proxy::Proxy;
+use ringless_net::{Proxy, ProxyRule};
+
 use super::socket::{Socket, resolve};
-use crate::failure::{Cause, Failure};
+use crate::failure::{Cause, Failure, Hint};
 use crate::target::Target;
 
 /// A target whose name, or whose proxy's, has been looked up.
@@ -22,17 +24,17 @@ pub(crate) struct Route<'a> {
 impl<'a> Route<'a> {
     pub(crate) fn find(
         target: &'a Target,
-        proxy: Option<&'a Proxy>,
+        proxy: &'a ProxyRule,
         timeout: Duration,
     ) -> Result<Self, Failure> {
-        let proxy = proxy.filter(|proxy| proxy.serves(target));
-        let first_hop = proxy.map_or(target, Proxy::address);
+        let proxy = proxy.proxy_for(&target.endpoint);
+        let first_hop = proxy.map_or(&target.endpoint, Proxy::endpoint);
         match (resolve(&first_hop.host, first_hop.port, timeout), proxy) {
             (Ok(addresses), _) => Ok(Self { target, proxy, addresses, timeout }),
-            (Err(error), Some(proxy)) => Err(proxy.failure(&error)),
+            (Err(error), Some(proxy)) => Err(proxy_failure(proxy, error)),
             (Err(error), None) => {
                 let message = format!("cannot find the host's address: {error}");
-                Err(Failure::new(Cause::Unresolved, message).advise("Check its name."))
+                Err(Failure::new(Cause::Unresolved, message).hint(Hint::Misspelt))
             }
         }
     }
@@ -51,7 +53,8 @@ impl<'a> Route<'a> {
         let connected = Socket::connect(&self.addresses, self.timeout);
         let mut socket = connected.map_err(|error| self.cannot_connect(&error))?;
         if let Some(proxy) = self.proxy {
-            proxy.tunnel(&mut socket, self.target)?;
+            let connected = proxy.connect(&mut socket, &self.target.endpoint);
+            connected.map_err(|error| proxy_failure(proxy, error))?;
         }
         if let Some(protocol) = self.target.starttls {
             protocol.negotiate(&mut socket)?;
@@ -61,7 +64,7 @@ impl<'a> Route<'a> {
 
     fn cannot_connect(&self, error: &io::Error) -> Failure {
         if let Some(proxy) = self.proxy {
-            return proxy.failure(error);
+            return proxy_failure(proxy, error);
         }
         let message = format!("cannot connect: {error}");
         // A machine without IPv6 still has ::1 among localhost's addresses.
@@ -69,17 +72,18 @@ impl<'a> Route<'a> {
         let is_absent =
             matches!(error.kind(), ErrorKind::AddrNotAvailable | ErrorKind::NetworkUnreachable);
         if error.kind() == ErrorKind::ConnectionRefused || is_local && is_absent {
-            Failure::new(Cause::NotListening, message)
-                .advise("Check the port, and that the server is running.")
+            Failure::new(Cause::NotListening, message).hint(Hint::Down)
         } else if error.kind() == ErrorKind::ConnectionReset {
             io::Error::from(error.kind()).into()
         } else if error.kind() == ErrorKind::TimedOut {
-            Failure::new(Cause::Timeout, message)
-                .advise("Check the address and any firewall, or raise --timeout.")
+            Failure::new(Cause::Timeout, message).hint(Hint::Firewall)
         } else {
-            Failure::new(Cause::Unreachable, message).advise(
-                "To try only an address that this machine can reach, give it with --server-name.",
-            )
+            Failure::new(Cause::Unreachable, message).hint(Hint::NoRoute)
         }
     }
+}
+
+fn proxy_failure(proxy: &Proxy, reason: impl Display) -> Failure {
+    let message = format!("cannot connect through the proxy {proxy}: {reason}");
+    Failure::new(Cause::Proxy, message).hint(Hint::Proxy)
 }

@@ -1,59 +1,16 @@
 //! Asking for TLS in protocols that begin without it.
 
 use std::io::{BufRead, BufReader, Read, Take, Write};
-use std::{fmt, str::FromStr};
 
-use crate::failure::{Cause, Failure, quote};
+use ringless_net::quote;
+
+use crate::failure::{Cause, Failure, Hint};
+use crate::protocol::StartTls;
 
 /// The most that a server may say before TLS.
 const MAX_TALK: u64 = 64 * 1024;
 
-/// A protocol that begins in plain text, and turns to TLS on request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum StartTls {
-    /// RFC 3207.
-    Smtp,
-    /// RFC 9051, section 6.2.1.
-    Imap,
-    /// RFC 2595, section 4.
-    Pop3,
-    /// RFC 4511, section 4.14.
-    Ldap,
-    /// PostgreSQL's `SSLRequest`.
-    Postgres,
-    /// MySQL's and MariaDB's `SSLRequest`.
-    Mysql,
-}
-
 impl StartTls {
-    /// Every protocol.
-    pub const ALL: [Self; 6] =
-        [Self::Smtp, Self::Imap, Self::Pop3, Self::Ldap, Self::Postgres, Self::Mysql];
-
-    /// Its name, as `openssl s_client -starttls` has it.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Smtp => "smtp",
-            Self::Imap => "imap",
-            Self::Pop3 => "pop3",
-            Self::Ldap => "ldap",
-            Self::Postgres => "postgres",
-            Self::Mysql => "mysql",
-        }
-    }
-
-    /// Its usual port.
-    pub const fn port(self) -> u16 {
-        match self {
-            Self::Smtp => 25,
-            Self::Imap => 143,
-            Self::Pop3 => 110,
-            Self::Ldap => 389,
-            Self::Postgres => 5432,
-            Self::Mysql => 3306,
-        }
-    }
-
     /// Talks until the server waits for a TLS hello.
     ///
     /// # Errors
@@ -69,12 +26,21 @@ impl StartTls {
             Self::Postgres => talk.postgres(),
             Self::Mysql => talk.mysql(),
         };
-        agreed.map_err(|failure| match failure.cause {
-            Cause::Timeout | Cause::Closed | Cause::Reset => {
-                Failure::new(failure.cause, format!("{failure}, before {self} had turned to TLS"))
-                    .advise("If the port starts with TLS, leave out --starttls.")
+        agreed.map_err(|failure| {
+            if failure.cause != Cause::Timeout && !failure.is_hang_up() {
+                return failure;
             }
-            _ => failure,
+            let message = format!("{failure}, before {self} had turned to TLS");
+            let hints = match (failure.cause, talk.position()) {
+                (Cause::Timeout, 0) if self == Self::Smtp => {
+                    vec![Hint::SlowGreeting, Hint::ImplicitTls]
+                }
+                (Cause::Timeout, 0) => vec![Hint::ImplicitTls, Hint::Slow],
+                (Cause::Timeout, _) => vec![Hint::SlowGreeting],
+                (_, 0) => vec![Hint::ImplicitTls],
+                (_, _) => vec![Hint::ServerLog],
+            };
+            Failure { message, hints, ..failure }
         })?;
         match talk.reader.buffer() {
             [] => Ok(()),
@@ -97,15 +63,30 @@ impl StartTls {
 /// The failure for an answer to a TLS hello that starts so, and is not TLS.
 pub(crate) fn not_tls(start: &[u8]) -> Failure {
     let line = start.split(|&byte| byte == b'\n').find(|line| !line.is_empty()).unwrap_or(start);
+    // Python's http.server takes a hello for HTTP/0.9, and sends its error page with no head.
+    let lower = line.to_ascii_lowercase();
+    if ["http/", "<!doctype html", "<html"].iter().any(|it| lower.starts_with(it.as_bytes())) {
+        return Failure::no_tls(&format!("in plain HTTP, {}", quote(line)));
+    }
     let message = format!("the server answered with something that is not TLS: {}", quote(line));
-    Failure::new(Cause::NotTls, message).advise(hint(start))
+    Failure::new(Cause::NotTls, message).hint(hint(start))
 }
 
-fn hint(greeting: &[u8]) -> String {
-    match StartTls::of_greeting(greeting) {
-        Some(protocol) => format!("That is how {protocol} greets: pass --starttls {protocol}."),
-        None => "Check the port.".into(),
-    }
+fn hint(greeting: &[u8]) -> Hint {
+    StartTls::of_greeting(greeting).map_or(Hint::WrongPort, Hint::Greeting)
+}
+
+/// The failure for a refusal that may pass, and so does not show that there is no TLS.
+fn unavailable(answer: &str) -> Failure {
+    let message = format!("the service cannot start TLS just now: it answered {answer}");
+    Failure::new(Cause::StartTls, message).hint(Hint::TlsUnavailable)
+}
+
+/// IMAP and POP3 mark a passing refusal with a response code (RFC 5530 and RFC 3206).
+fn refusal(reply: &[u8]) -> Failure {
+    let text = String::from_utf8_lossy(reply).to_ascii_uppercase();
+    let may_pass = ["[UNAVAILABLE]", "[SYS/TEMP]"].iter().any(|code| text.contains(code));
+    if may_pass { unavailable(&quote(reply)) } else { Failure::no_tls(&quote(reply)) }
 }
 
 /// The first byte of a packet of MySQL's.
@@ -126,7 +107,8 @@ impl<S: Read + Write> Talk<'_, S> {
         self.send(b"STARTTLS\r\n")?;
         match &self.smtp_reply()?[..] {
             [b'2', b'2', b'0', ..] => Ok(()),
-            reply @ ([b'5', ..] | [b'4', b'5', b'4', ..]) => Err(no_tls(&quote(reply))),
+            reply @ [b'4', ..] => Err(unavailable(&quote(reply))),
+            reply @ [b'5', ..] => Err(Failure::no_tls(&quote(reply))),
             reply => Err(self.unexpected(reply)),
         }
     }
@@ -147,7 +129,7 @@ impl<S: Read + Write> Talk<'_, S> {
         let reply = self.line_after(|line| line.starts_with(b"* "))?;
         match &reply.to_ascii_uppercase()[..] {
             [b'A', b' ', b'O', b'K', ..] => Ok(()),
-            [b'A', b' ', ..] => Err(no_tls(&quote(&reply))),
+            [b'A', b' ', ..] => Err(refusal(&reply)),
             _ => Err(self.unexpected(&reply)),
         }
     }
@@ -157,7 +139,7 @@ impl<S: Read + Write> Talk<'_, S> {
         self.send(b"STLS\r\n")?;
         match self.line()? {
             reply if reply.starts_with(b"+OK") => Ok(()),
-            reply if reply.starts_with(b"-ERR") => Err(no_tls(&quote(&reply))),
+            reply if reply.starts_with(b"-ERR") => Err(refusal(&reply)),
             reply => Err(self.unexpected(&reply)),
         }
     }
@@ -167,6 +149,8 @@ impl<S: Read + Write> Talk<'_, S> {
         const INTEGER: u8 = 0x02;
         const EXTENDED_RESPONSE: u8 = 0x78;
         const ENUMERATED: u8 = 0x0a;
+        /// The one result that means no TLS by design or configuration: section 4.14.1.
+        const PROTOCOL_ERROR: u8 = 2;
         // Message 1: an ExtendedRequest that names StartTLS.
         self.send(b"\x30\x1d\x02\x01\x01\x77\x18\x80\x161.3.6.1.4.1.1466.20037")?;
         let length = self.ber_header(SEQUENCE)?;
@@ -179,7 +163,8 @@ impl<S: Read + Write> Talk<'_, S> {
         self.bytes(end.saturating_sub(self.position()))?;
         match code[..] {
             [0] => Ok(()),
-            [code] => Err(no_tls(&format!("with the result code {code}"))),
+            [PROTOCOL_ERROR] => Err(Failure::no_tls("that it has no such operation")),
+            [code] => Err(unavailable(&format!("with the result code {code}"))),
             _ => Err(self.unexpected(&code)),
         }
     }
@@ -201,7 +186,7 @@ impl<S: Read + Write> Talk<'_, S> {
         self.send([8, SSL_REQUEST].map(u32::to_be_bytes).as_flattened())?;
         match self.array()? {
             [b'S'] => Ok(()),
-            [b'N'] => Err(no_tls("\"N\"")),
+            [b'N'] => Err(Failure::no_tls("\"N\"")),
             other => Err(self.unexpected_start(&other)),
         }
     }
@@ -225,7 +210,7 @@ impl<S: Read + Write> Talk<'_, S> {
         };
         let capabilities = capabilities.ok_or_else(|| self.unexpected(&packet))?;
         if u16::from_le_bytes(*capabilities) & CLIENT_SSL == 0 {
-            return Err(no_tls("with a greeting that leaves it out"));
+            return Err(Failure::no_tls("with a greeting that leaves it out"));
         }
         // Packet 1, of 32 bytes, which ends in zeros.
         let [capabilities, max_packet] = [CAPABILITIES, MAX_PACKET].map(u32::to_le_bytes);
@@ -297,33 +282,7 @@ impl<S: Read + Write> Talk<'_, S> {
         if StartTls::of_greeting(answer) == Some(protocol) {
             failure
         } else {
-            failure.advise(hint(answer))
+            failure.hint(hint(answer))
         }
-    }
-}
-
-fn no_tls(answer: &str) -> Failure {
-    Failure::new(Cause::NoTls, format!("the service offers no TLS at all: it answered {answer}"))
-        .advise("Turn TLS on in its configuration, or put `ringless tunnel` in front of it.")
-}
-
-impl FromStr for StartTls {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let name = name.to_ascii_lowercase();
-        let name = match name.as_str() {
-            "postgresql" => "postgres",
-            "mariadb" => "mysql",
-            other => other,
-        };
-        let found = Self::ALL.into_iter().find(|protocol| protocol.name() == name);
-        found.ok_or_else(|| format!("expected one of {}", Self::ALL.map(Self::name).join(", ")))
-    }
-}
-
-impl fmt::Display for StartTls {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

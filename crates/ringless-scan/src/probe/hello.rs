@@ -5,6 +5,8 @@ use std::fmt;
 use rustls::pki_types::ServerName;
 use rustls::{ContentType, HandshakeType};
 
+use crate::alpn::Alpn;
+
 /// The most that one record holds.
 pub(crate) const MAX_RECORD: usize = 1 << 14;
 
@@ -15,11 +17,21 @@ const SERVER_NAME: u16 = 0;
 const SUPPORTED_GROUPS: u16 = 10;
 const EC_POINT_FORMATS: u16 = 11;
 const SIGNATURE_ALGORITHMS: u16 = 13;
+const ALPN: u16 = 16;
 const EXTENDED_MASTER_SECRET: u16 = 23;
 pub(super) const SUPPORTED_VERSIONS: u16 = 43;
 const PSK_KEY_EXCHANGE_MODES: u16 = 45;
 pub(super) const KEY_SHARE: u16 = 51;
 const RENEGOTIATION_INFO: u16 = 0xff01;
+
+/// The parts of a hello by which a proxy or a server picks who answers it.
+#[derive(Clone, Copy)]
+pub struct Routing<'a> {
+    /// The name for SNI, which is left out for an IP address.
+    pub name: &'a ServerName<'a>,
+    /// The application protocols.
+    pub alpn: &'a Alpn,
+}
 
 /// A version of the protocol, as its number on the wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +46,7 @@ pub enum Version {
 
 impl Version {
     /// The versions that have no post-quantum key exchange, newest first.
-    pub const OLDER: [Self; 4] = [Self::Tls12, Self::Tls11, Self::Tls10, Self::Ssl3];
+    pub const BEFORE_TLS13: [Self; 4] = [Self::Tls12, Self::Tls11, Self::Tls10, Self::Ssl3];
 
     pub(super) fn bytes(self) -> [u8; 2] {
         (self as u16).to_be_bytes()
@@ -66,7 +78,7 @@ pub(crate) fn signature_schemes() -> impl Iterator<Item = u16> {
 /// A hello for exactly one version, in its record. In TLS 1.3 it has no key share.
 pub(super) fn client_hello(
     version: Version,
-    name: &ServerName<'_>,
+    routing: Routing<'_>,
     suites: &[u16],
     groups: &[u16],
 ) -> Vec<u8> {
@@ -75,7 +87,7 @@ pub(super) fn client_hello(
         extensions.extend(kind.to_be_bytes());
         extensions.extend(prefixed::<2>(body));
     };
-    if let ServerName::DnsName(name) = name {
+    if let ServerName::DnsName(name) = routing.name {
         let host_name = prefixed::<2>(name.as_ref().trim_end_matches('.').as_bytes());
         add(SERVER_NAME, &prefixed::<2>(&[&[0][..], &host_name].concat()));
     }
@@ -83,6 +95,10 @@ pub(super) fn client_hello(
     add(RENEGOTIATION_INFO, &prefixed::<1>(&[]));
     add(EC_POINT_FORMATS, &prefixed::<1>(&[0])); // Uncompressed.
     add(SUPPORTED_GROUPS, &list(groups.iter().copied()));
+    if let names @ [_, ..] = routing.alpn.names() {
+        let names: Vec<u8> = names.iter().flat_map(|it| prefixed::<1>(it.as_bytes())).collect();
+        add(ALPN, &prefixed::<2>(&names));
+    }
     if version >= Version::Tls12 {
         add(SIGNATURE_ALGORITHMS, &list(signature_schemes()));
     }

@@ -22,7 +22,10 @@ pub(super) enum Message {
 /// leaves open what the server accepts.
 pub(super) fn is_refusal(alert: AlertDescription) -> bool {
     use AlertDescription::*;
-    matches!(alert, HandshakeFailure | InsufficientSecurity | ProtocolVersion)
+    matches!(
+        alert,
+        HandshakeFailure | InsufficientSecurity | ProtocolVersion | NoApplicationProtocol
+    )
 }
 
 pub(super) struct Conversation<S> {

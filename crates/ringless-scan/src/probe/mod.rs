@@ -5,16 +5,16 @@
 
 mod hello;
 mod messages;
-mod older;
 mod suites;
+mod tls12;
 mod tls13;
 
-pub use hello::Version;
 pub(crate) use hello::{MAX_RECORD, signature_schemes};
+pub use hello::{Routing, Version};
 pub(crate) use messages::may_be_tls;
-pub(crate) use older::Reply;
-pub use older::{OlderAnswer, OlderOffer};
 pub use suites::KeyExchange;
 pub(crate) use suites::Method;
+pub(crate) use tls12::Reply;
+pub use tls12::{Tls12Answer, Tls12Offer};
 pub use tls13::choose_group;
 pub(crate) use tls13::refuses_groups;

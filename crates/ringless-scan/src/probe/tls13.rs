@@ -3,9 +3,8 @@
 use std::io::{Read, Write};
 
 use rustls::AlertDescription;
-use rustls::pki_types::ServerName;
 
-use super::hello::{KEY_SHARE, SUPPORTED_VERSIONS, Version, client_hello};
+use super::hello::{KEY_SHARE, Routing, SUPPORTED_VERSIONS, Version, client_hello};
 use super::messages::{Conversation, Message, ServerHello, is_refusal};
 use crate::failure::Failure;
 
@@ -25,10 +24,10 @@ const SUITES: [u16; 15] = [
 /// The server gives no answer that settles it.
 pub fn choose_group(
     stream: impl Read + Write,
-    name: &ServerName<'_>,
+    routing: Routing<'_>,
     groups: &[u16],
 ) -> Result<Option<u16>, Failure> {
-    let hello = client_hello(Version::Tls13, name, &SUITES, groups);
+    let hello = client_hello(Version::Tls13, routing, &SUITES, groups);
     match Conversation::new(stream).ask(&hello)? {
         Message::Alert(alert) if refuses_groups(alert) => Ok(None),
         Message::Alert(alert) => Err(Failure::alert(alert)),

@@ -3,12 +3,11 @@
 use std::io::{Read, Write};
 
 use aws_lc_rs::rsa::{Pkcs1PublicEncryptingKey, PublicEncryptingKey};
-use rustls::pki_types::{CertificateDer, ServerName};
+use ringless_pki::Certificate;
+use rustls::pki_types::CertificateDer;
 use rustls::{AlertDescription, ContentType, HandshakeType};
-use x509_cert::Certificate;
-use x509_cert::der::{Decode, Encode};
 
-use super::hello::{Version, client_hello, message, prefixed, records};
+use super::hello::{Routing, Version, client_hello, message, prefixed, records};
 use super::messages::{Conversation, Fields, Message, ServerHello, is_refusal};
 use super::suites::{KeyExchange, Method};
 use crate::failure::Failure;
@@ -20,11 +19,11 @@ const FATAL: u8 = 2;
 
 /// A hello for a version before TLS 1.3.
 #[derive(Clone)]
-pub struct OlderOffer<'a> {
+pub struct Tls12Offer<'a> {
     /// The only version that counts as accepted.
     pub version: Version,
-    /// The server's name.
-    pub name: &'a ServerName<'a>,
+    /// Its SNI and ALPN.
+    pub routing: Routing<'a>,
     /// Every cipher suite of these is offered.
     pub key_exchanges: Vec<&'static KeyExchange>,
     /// The groups to offer, best first.
@@ -33,9 +32,9 @@ pub struct OlderOffer<'a> {
     pub chain: &'a [CertificateDer<'static>],
 }
 
-/// What a server makes of an [`OlderOffer`].
+/// What a server makes of a [`Tls12Offer`].
 #[derive(Debug, PartialEq, Eq)]
-pub enum OlderAnswer {
+pub enum Tls12Answer {
     /// It refuses the version.
     VersionRefused,
     /// It answers in an earlier version.
@@ -65,13 +64,13 @@ struct Flight {
     wants_certificate: bool,
 }
 
-impl OlderOffer<'_> {
+impl Tls12Offer<'_> {
     /// Sends the offer, and reads the answer.
     ///
     /// # Errors
     ///
     /// The server gives no answer that settles it.
-    pub fn ask(&self, stream: impl Read + Write) -> Result<OlderAnswer, Failure> {
+    pub fn ask(&self, stream: impl Read + Write) -> Result<Tls12Answer, Failure> {
         self.converse(stream, Reply::WithKey)
     }
 
@@ -79,38 +78,38 @@ impl OlderOffer<'_> {
         &self,
         stream: impl Read + Write,
         reply: Reply,
-    ) -> Result<OlderAnswer, Failure> {
+    ) -> Result<Tls12Answer, Failure> {
         use AlertDescription::{InternalError, ProtocolVersion};
         let suites: Vec<u16> = self.key_exchanges.iter().flat_map(|it| it.suites()).collect();
         let mut conversation = Conversation::new(stream);
         let (kind, body) = match conversation.ask(&client_hello(
             self.version,
-            self.name,
+            self.routing,
             &suites,
             &self.groups,
         ))? {
-            Message::Alert(ProtocolVersion) => return Ok(OlderAnswer::VersionRefused),
-            Message::Alert(alert) if is_refusal(alert) => return Ok(OlderAnswer::Refused),
+            Message::Alert(ProtocolVersion) => return Ok(Tls12Answer::VersionRefused),
+            Message::Alert(alert) if is_refusal(alert) => return Ok(Tls12Answer::Refused),
             // OpenSSL's answer to TLS 1.0 and 1.1 when its security level forbids SHA-1.
-            Message::Alert(InternalError) => return Ok(OlderAnswer::BrokeOff(None)),
+            Message::Alert(InternalError) => return Ok(Tls12Answer::BrokeOff(None)),
             Message::Alert(alert) => return Err(Failure::alert(alert)),
             Message::Handshake(kind, body) => (kind, body),
         };
         let hello = ServerHello::parse(kind, &body)?;
         if (Version::Ssl3 as u16..self.version as u16).contains(&hello.version) {
-            return Ok(OlderAnswer::LowerVersion);
+            return Ok(Tls12Answer::LowerVersion);
         }
         let chosen = self.key_exchanges.iter().find(|it| it.suites().any(|it| it == hello.suite));
         let Some(&chosen) = chosen.filter(|_| hello.version == self.version as u16) else {
             return Err(Failure::malformed("it chose a version or a suite that was not offered"));
         };
         let Some(flight) = read_flight(&mut conversation)? else {
-            return Ok(OlderAnswer::BrokeOff(Some(chosen)));
+            return Ok(Tls12Answer::BrokeOff(Some(chosen)));
         };
         if self.fails_at(reply, &mut conversation, chosen, &flight) {
-            Ok(OlderAnswer::FailedAtReply(chosen, flight.curve(chosen)))
+            Ok(Tls12Answer::FailedAtReply(chosen, flight.curve(chosen)))
         } else {
-            Ok(OlderAnswer::Accepted(chosen, flight.curve(chosen)))
+            Ok(Tls12Answer::Accepted(chosen, flight.curve(chosen)))
         }
     }
 
@@ -196,8 +195,8 @@ impl Flight {
     fn encrypted_secret(&self, version: Version) -> Option<Vec<u8>> {
         let chain = Fields(&self.certificates).prefixed::<3>().ok()?;
         let certificate = Certificate::from_der(Fields(chain).prefixed::<3>().ok()?).ok()?;
-        let key = certificate.tbs_certificate().subject_public_key_info().to_der().ok()?;
-        let key = Pkcs1PublicEncryptingKey::new(PublicEncryptingKey::from_der(&key).ok()?).ok()?;
+        let key = PublicEncryptingKey::from_der(certificate.public_key_info()).ok()?;
+        let key = Pkcs1PublicEncryptingKey::new(key).ok()?;
         let secret = [&version.bytes()[..], &[1; 46]].concat();
         Some(prefixed::<2>(key.encrypt(&secret, &mut vec![0; key.ciphertext_size()]).ok()?))
     }

@@ -10,7 +10,7 @@ pub(super) struct Gauge {
 
 /// Samples, gathered by metric, since the format wants each metric's lines together.
 #[derive(Default)]
-pub(super) struct Metrics {
+pub struct Metrics {
     families: BTreeMap<&'static str, String>,
     /// The labels that every sample gets for now.
     common: Vec<String>,
