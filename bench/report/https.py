@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from servers import Server, serve
+from support.servers import Server, serve
 
 from .tables import Row
 from .tool import ask, certify, rustls_server

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from servers import RELEASE, Server
+from support.certificates import Pki
+from support.paths import RELEASE
+from support.servers import Server
 
 PROGRAM = str(RELEASE / "ringless-bench")
 
@@ -22,13 +24,11 @@ def ask(*arguments: object, within: Sequence[str] = (), backend: str = "") -> An
 
 def certify(directory: Path, key: str) -> list[str | Path]:
     """Writes cert.pem and key.pem for localhost, and returns `ringless config`'s options."""
-    kinds = {"ECDSA": "ec -pkeyopt ec_paramgen_curve:P-256", "RSA-3072": "rsa:3072"}
-    command = (
-        f"openssl req -x509 -nodes -newkey {kinds[key]} -subj /CN=localhost -keyout key.pem"
-        " -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE -out cert.pem"
-    )
-    subprocess.run(command.split(), cwd=directory, check=True, capture_output=True)
-    return ["--cert", directory / "cert.pem", "--key", directory / "key.pem"]
+    kind, key_file = {"ECDSA": "p256", "RSA-3072": "rsa3072"}[key], directory / "key.pem"
+    # A handshake's size is measured, so the certificate holds no more than a server needs.
+    extensions = ["subjectAltName=DNS:localhost", "basicConstraints=CA:FALSE"]
+    key_file.unlink(missing_ok=True)
+    return Pki(directory).make(*extensions, kind=kind, stem="cert", key=key_file).options
 
 
 @contextmanager

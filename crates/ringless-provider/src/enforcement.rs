@@ -1,12 +1,10 @@
 //! What the provider has been told to forbid. With no setting, it forbids nothing.
 
-use ringless_tls::{Policy, Selection};
+use ringless_tls::Policy;
+use ringless_tls::openssl::provider::{ALLOW_GROUPS, ALLOW_GROUPS_VARIABLE, parse_allow_groups};
 
 use crate::error::{Reason, Result};
 use crate::host::Host;
-
-/// Stands in for `allow_groups` where a program loads providers with no settings, as HAProxy does.
-const VARIABLE: &str = "RINGLESS_ALLOW_GROUPS";
 
 #[derive(Clone, Default)]
 pub(crate) struct Enforcement {
@@ -18,24 +16,19 @@ pub(crate) struct Enforcement {
 impl Enforcement {
     pub(crate) fn read(host: &Host) -> Result<Self> {
         let is_configured = ["activate", "module"].iter().any(|name| host.setting(name).is_some());
-        let variable = std::env::var_os(VARIABLE).filter(|_| !is_configured);
+        let variable = std::env::var_os(ALLOW_GROUPS_VARIABLE).filter(|_| !is_configured);
         let variable = variable.map(|list| list.to_string_lossy().into_owned());
-        let policy = match host.setting("allow_groups").or(variable).as_deref() {
-            None | Some("any") => None,
-            Some(list) => Some(parse_policy(list)?),
+        let policy = match host.setting(ALLOW_GROUPS).or(variable) {
+            None => None,
+            Some(value) => parse_allow_groups(&value).map_err(|error| {
+                Reason::Configuration.because(format!(
+                    "{ALLOW_GROUPS} or {ALLOW_GROUPS_VARIABLE} is not a list of groups: {error}"
+                ))
+            })?,
         };
         // TLS 1.2 can do without any group, so a policy that allowed it would hold nothing.
         let refuses_tls12 = yes_or_no(host, "refuse_tls12")? || policy.is_some();
         Ok(Self { policy, refuses_tls12 })
-    }
-}
-
-fn parse_policy(list: &str) -> Result<Policy> {
-    let names = list.split([':', ',']).map(str::trim);
-    match names.map(str::parse).collect::<std::result::Result<Vec<Selection>, _>>() {
-        Ok(selections) => Ok(Policy::new(selections)),
-        Err(error) => Err(Reason::Configuration
-            .because(format!("allow_groups or {VARIABLE} is not a list of groups: {error}"))),
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::panic::Location;
 
+use ringless_tls::openssl::provider;
+
 use crate::abi::Item;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -25,8 +27,9 @@ pub(crate) enum Reason {
     Buffer,
     Configuration,
     Randomness,
-    Refused,
     Internal,
+    /// By this number, the proof tells our refusal from any other failure of TLS 1.2.
+    Tls12Refused = provider::TLS12_REFUSED as _,
 }
 
 impl Reason {
@@ -40,7 +43,7 @@ impl Reason {
         Item(Self::Buffer as _, c"buffer too small".as_ptr()),
         Item(Self::Configuration as _, c"invalid configuration".as_ptr()),
         Item(Self::Randomness as _, c"no randomness".as_ptr()),
-        Item(Self::Refused as _, c"refused".as_ptr()),
+        Item(Self::Tls12Refused as _, c"refused".as_ptr()),
         Item(Self::Internal as _, c"internal error".as_ptr()),
         Item(0, std::ptr::null()),
     ];

@@ -32,12 +32,11 @@ pub(crate) fn algorithms(is_wanted: bool) -> Vec<Algorithm> {
 }
 
 /// It fails at the first step, so that the caller meets this error and no other.
-/// `ringless doctor` knows the refusal by its first words.
 extern "C" fn new(host: &Host) -> Option<Box<u8>> {
     let detail = "TLS1-PRF is switched off, because TLS 1.2 is not quantum-secure. This also stops \
                   DTLS and any other use of that function. Use TLS 1.3, or give ringless \
                   --allow-classical";
-    host.guard(None, || Err(Reason::Refused.because(detail)))
+    host.guard(None, || Err(Reason::Tls12Refused.because(detail)))
 }
 
 /// OpenSSL requires the function, though there is never a context to call it with.

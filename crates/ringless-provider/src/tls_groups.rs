@@ -6,25 +6,14 @@
 //! `ringless exec` proves it before each run.
 
 use std::ffi::{CStr, CString, c_int};
-use std::ops::RangeInclusive;
 
-use ringless_tls::{Group, Policy, PostQuantumGroup};
+use ringless_tls::openssl::provider::CODE_POINT;
+use ringless_tls::{Group, KnownGroup, Policy, PostQuantumGroup};
 
 use crate::abi::{self, Algorithm, Dispatch, Opaque, dispatch};
 use crate::error::{Reason, Result};
 use crate::host::{Host, c_string};
 use crate::params::{self, Callback, Param};
-
-/// The code points of other providers' groups.
-const FOREIGN: [RangeInclusive<u16>; 7] = [
-    1..=41,          // Elliptic curves.
-    256..=260,       // Finite fields.
-    512..=514,       // ML-KEM.
-    0x11e9..=0x11ee, // ML-KEM's hybrids.
-    0x6399..=0x639a, // Kyber's hybrids.
-    0xfe10..=0xfe22, // oqs-provider's other schemes,
-    0xfe33..=0xfe3a, // on both sides of salted FrodoKEM.
-];
 
 /// libssl drops an entry unless the same provider has a key manager of the name that it gives. The
 /// groups' own would not do, since another provider may win their names.
@@ -70,12 +59,10 @@ pub(crate) fn entries(host: &Host, policy: Option<&Policy>) -> Result<Vec<Entry>
         security_bits: group.security_bits(),
         is_withdrawn: forbids(PostQuantumGroup::Ours(group)),
     });
-    let ml_kem = PostQuantumGroup::X25519MlKem768;
-    let foreign = FOREIGN
-        .into_iter()
-        .flatten()
-        .filter(|number| policy.is_some() && !code_points.contains(number))
-        .filter(|&number| number != ml_kem.code_point() || forbids(ml_kem))
+    let foreign = KnownGroup::foreign()
+        .filter(|group| policy.is_some_and(|policy| !group.is_in(policy)))
+        .map(|group| group.code_point)
+        .filter(|number| !code_points.contains(number))
         .map(|code_point| Entry {
             name: c_string(format!("withdrawn{code_point}")),
             code_point,
@@ -118,7 +105,7 @@ const LOWEST_CODE_POINT: u16 = 512;
 fn code_points(host: &Host) -> Result<Vec<u16>> {
     let mut taken = Vec::new();
     for group in Group::ALL {
-        let setting = format!("code_point_{group}");
+        let setting = format!("{CODE_POINT}{group}");
         let code_point = match host.setting(&setting) {
             None => group.code_point(),
             Some(text) => parse(&text).ok_or_else(|| {

@@ -2,33 +2,30 @@
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use ringless_tls::openssl::{plain_names, tiers};
-use ringless_tls::{Policy, PostQuantumGroup, Selection};
+use ringless_tls::openssl::{self, ListError, Version};
+use ringless_tls::{Policy, Selection};
 
 use crate::error::{TLSUnavailableError, UnknownAlgorithmError};
 
-/// Returns a policy's list of groups in OpenSSL's syntax, and the name of the first.
-///
-/// OpenSSL 3.5 brought both ML-KEM and a richer syntax.
+/// Returns a policy's list of groups for this `OPENSSL_VERSION_NUMBER`, and the name of the first.
 #[pyfunction]
 pub(crate) fn _openssl_groups(
     names: Vec<String>,
     allow_classical: bool,
-    has_ml_kem: bool,
+    openssl_version: u32,
 ) -> PyResult<(String, &'static str)> {
     let selections: Result<Vec<Selection>, _> = names.iter().map(|name| name.parse()).collect();
     let policy =
         Policy::new(selections.map_err(|error| UnknownAlgorithmError::new_err(error.to_string()))?);
-    let is_available =
-        |group: &&PostQuantumGroup| has_ml_kem || **group != PostQuantumGroup::X25519MlKem768;
-    let Some(best) = policy.post_quantum().iter().find(is_available).copied() else {
-        return Err(TLSUnavailableError::new_err(
-            "X25519MLKEM768 needs OpenSSL 3.5, and this Python's is older; allow \"frodo\" too",
-        ));
-    };
     let policy = if allow_classical { policy.allow_classical() } else { policy };
-    let list = if has_ml_kem { tiers(&policy) } else { plain_names(&policy).join(":") };
-    Ok((list, best.name()))
+    let version = Version::from_number(openssl_version);
+    let unavailable = |error| {
+        let advice =
+            if matches!(error, ListError::NoMlKem(..)) { "; allow \"frodo\" too" } else { "" };
+        TLSUnavailableError::new_err(format!("this Python's {error}{advice}"))
+    };
+    let best = openssl::best_group(&policy, version).map_err(unavailable)?;
+    Ok((openssl::groups(&policy, version).map_err(unavailable)?, best.name()))
 }
 
 /// Returns a new self-signed P-256 certificate and its key, as DER, for a handshake in memory.

@@ -1,15 +1,16 @@
 import json
-import os
 import shutil
-import tempfile
 import threading
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from servers import RINGLESS, free_port, listening
-from tools import DEFAULT, MODULE, NEWER, SYSTEM, fails, provider_config, run, under
+from support.certificates import AUTHORITY, Pki
+from support.commands import fails, run, under
+from support.folders import isolated, public_folder
+from support.paths import MODULE, RINGLESS, SYSTEM
+from support.servers import free_port, listening
+from tools import DEFAULT, NEWER, provider_config
 from wire import tap
 
 
@@ -17,23 +18,9 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "root: changes user, so it must be run as root")
 
 
-@contextmanager
-def public_folder():
-    """One that every user can reach, which pytest's own are not."""
-    with tempfile.TemporaryDirectory() as directory:
-        os.chmod(directory, 0o755)
-        yield Path(directory)
-
-
 @pytest.fixture(scope="session", autouse=True)
 def own_environment():
-    """Tests start from OpenSSL's built-in defaults, and leave nothing in the home directory."""
-    os.environ["OPENSSL_CONF"] = os.devnull
-    os.environ["no_proxy"] = "*"
-    for name in [name for name in os.environ if name.startswith("PG")]:
-        del os.environ[name]
-    with public_folder() as state:
-        os.environ["XDG_STATE_HOME"] = str(state)
+    with isolated():
         yield
 
 
@@ -106,13 +93,13 @@ def groups():
 @pytest.fixture(scope="session")
 def identities(tmp_path_factory):
     """Self-signed certificates for localhost, each with its key."""
-    directory, made = tmp_path_factory.mktemp("identities"), {}
-    ecdsa = ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
-    for name, kind in {"rsa": ["rsa:3072"], "ecdsa": ecdsa, "client": ecdsa}.items():
-        made[name] = cert, key = directory / f"{name}.pem", directory / f"{name}.pem.key"
-        subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=DNS:localhost"]
-        files = ["-nodes", "-out", cert, "-keyout", key]
-        run(SYSTEM.command, "req", "-x509", "-newkey", *kind, *subject, *files)
+    pki, made = Pki(tmp_path_factory.mktemp("identities")), {}
+    for name, kind in {"rsa": "rsa3072", "ecdsa": "p256", "client": "p256"}.items():
+        # HAProxy looks for the key under this name, and PostgreSQL wants it private.
+        files = {"stem": name, "key": pki.folder / f"{name}.pem.key"}
+        it = pki.make(AUTHORITY, "subjectAltName=DNS:localhost", name=name, kind=kind, **files)
+        it.key.chmod(0o600)
+        made[name] = it.cert, it.key
     return made
 
 

@@ -6,20 +6,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from servers import RINGLESS
+from support.commands import attempt, fails, run, under
+from support.paths import MODULE, RINGLESS, SYSTEM
 from tools import (
     AS_A_CHILD,
     AS_NOBODY,
-    MODULE,
     NOBODY,
-    SYSTEM,
-    attempt,
-    fails,
     provider_config,
     refused,
-    run,
     s_client,
-    under,
+    saved_environment,
 )
 
 SHOW = ["printenv", "OPENSSL_CONF"]
@@ -40,13 +36,17 @@ def readable_by_others(*folders):
     ]
 
 
-@pytest.fixture(params=["exec", "config"])
+@pytest.fixture(params=["exec", "environment", "openssl"])
 def launcher(request, installed, site):
     """What puts the policy in force on top of the settings that a given environment names."""
+
+    module = installed.parents[1] / "lib/ossl-modules/ringless.so"
 
     def launch(**env):
         if request.param == "exec":
             return [installed, "exec", "--"], env
+        if request.param == "environment":
+            return [], env | saved_environment(RINGLESS_PROVIDER=module, **env)
         generated = write(site / "generated.cnf", run(installed, "config", "openssl", **env))
         return [], env | {"OPENSSL_CONF": generated}
 
@@ -176,17 +176,17 @@ def test_repeated_and_simultaneous_runs_leave_no_pile(site):
     env = os.environ | {"XDG_STATE_HOME": str(site), "OPENSSL_CONF": str(mine)}
     runs = [subprocess.Popen([*under(), *SHOW], env=env, stdout=subprocess.PIPE) for _ in range(6)]
     [file] = {process.communicate()[0].decode() for process in runs}
-    assert run(*under(), *SHOW, **env) == file
+    assert run(*under(), *SHOW, env=env) == file
     kinds = sorted(it.name.split("-")[0] for it in (site / "ringless").iterdir())
     assert kinds == ["gnutls", "openssl", "private"]
 
     # A daemon may depend on a file, so other settings get another one. A damaged one is not used.
     before = Path(file.strip()).read_bytes()
     write(mine, "pin = another\n", 0o600)
-    other = Path(run(*under(), *SHOW, **env).strip())
+    other = Path(run(*under(), *SHOW, env=env).strip())
     assert Path(file.strip()).read_bytes() == before != other.read_bytes()
     other.write_text("")
-    assert Path(run(*under(), *SHOW, **env).strip()).stat().st_size > 0
+    assert Path(run(*under(), *SHOW, env=env).strip()).stat().st_size > 0
 
 
 def test_without_its_module_no_tls_starts(openssl, s_server, tmp_path):
@@ -215,6 +215,62 @@ def test_saved_over_the_file_that_it_was_made_from(site, only_post_quantum):
     assert "refused" not in run(RINGLESS, "doctor", "--allow-classical", OPENSSL_CONF=mine)
     redirected = ["sh", "-c", '"$0" config openssl > "$OPENSSL_CONF"', RINGLESS]
     assert "emptied" in fails(*redirected, OPENSSL_CONF=mine)
+
+
+@pytest.mark.parametrize("policy", [[], ["--group", "iso"], ["--allow-classical"]], ids=str)
+def test_the_saved_environment_is_what_exec_sets(policy, site):
+    def variables(*launcher):
+        pairs = [it.partition("=") for it in run(*launcher, "printenv", "-0").split("\0")]
+        # The records by which a nested `exec` restores a variable are not needed.
+        records = ("RINGLESS_BEFORE_", "RINGLESS_AFTER_")
+        return {name: value for name, _, value in pairs if not name.startswith(records)}
+
+    set_by_exec = dict(variables(*under(*policy)).items() - variables().items())
+    assert saved_environment(*policy) == set_by_exec
+    assert ("PGGSSENCMODE" in set_by_exec) == ("--allow-classical" not in policy)
+    # A shell reads the same values, and those that are already in force are printed too.
+    run(*under(*policy), RINGLESS, "config", "environment", *policy, "--out", site / "saved")
+    sourced = variables("sh", "-c", 'set -a; . "$0"; exec "$@"', site / "saved")
+    assert sourced["OPENSSL_CONF"] != os.devnull
+    assert sourced.items() >= (set_by_exec | {"OPENSSL_CONF": sourced["OPENSSL_CONF"]}).items()
+
+
+def test_the_saved_environment_is_safe_for_any_service(site):
+    assert saved_environment(PGSSLMODE="verify-full")["PGSSLMODE"] == "verify-full"
+    command = [RINGLESS, "config", "environment"]
+    assert "rename it" in fails(*command, XDG_STATE_HOME=site / "a $b\nLD_PRELOAD=c")
+    (junk := site / "junk.so").touch()
+    assert "does not load" in fails(*command, RINGLESS_PROVIDER=junk)
+
+
+@pytest.mark.root
+def test_no_environment_is_saved_that_another_user_could_not_read(installed, site):
+    (home := site / "home").mkdir(0o700)
+    os.chown(home, NOBODY, NOBODY)
+    reason = fails(*AS_NOBODY, installed, "config", "environment", XDG_STATE_HOME=home)
+    assert "would be classical" in reason and "as root" in reason
+
+
+@pytest.mark.root
+def test_a_strict_policy_is_not_saved_system_wide_beside_libpq(site):
+    """A folder of the test's takes the place of OpenSSL's, for these commands alone."""
+    folder = run(SYSTEM.command, "version", "-d").split('"')[1]
+    file, before = write(site / "openssl.cnf", "a = b\n"), "a = b\n"
+    (site / "link").symlink_to(file)
+
+    def shell(script):
+        mounted = f'mount --bind "$1" "$2"; cd "$2"; {script}'
+        return ["unshare", "--mount", "sh", "-ec", mounted, RINGLESS, site, folder]
+
+    for destination in ["--out openssl.cnf --force", '--out "$1/link" --force', ">> openssl.cnf"]:
+        reason = fails(*shell(f'"$0" config openssl {destination}'))
+        assert "libpq is installed" in reason and "config environment" in reason
+        assert file.read_text() == before
+    assert "libpq" in fails(*shell('rm openssl.cnf; "$0" config openssl --out openssl.cnf'))
+    run(*shell('"$0" config openssl --out other.cnf'))
+    hide_libpq = 'mount --bind /dev/null "$(cc -print-file-name=libpq.so.5)"'
+    run(*shell(f'{hide_libpq}; "$0" config openssl --out openssl.cnf'))
+    assert "Post-quantum only" in file.read_text()
 
 
 def test_a_file_that_includes_itself_is_named_as_the_cause(site):

@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from servers import RINGLESS
-from tools import MODULE, NEWER, SYSTEM, attempt, fails, provider_config, run, s_client, under
+from support.commands import attempt, fails, run, under
+from support.paths import MODULE, RINGLESS, SYSTEM
+from tools import NEWER, provider_config, s_client
 
 GROUP = "x25519_frodo640aes"
 SOUND = f"Groups = {GROUP}"

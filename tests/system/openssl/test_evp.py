@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 from key_types import HYBRIDS, RECOMMENDED, SETS, SOME_HYBRIDS
-from servers import ROOT
-from tools import HERE, MODULE, SYSTEM, run
+from support.commands import run
+from support.paths import MODULE, ROOT, SYSTEM
+from tools import HERE
 
 HYBRID_ARC = "1.2.840.113556.1.8000.2554.26054.13757.34030.19074.47003.13215572.10618383"
 VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full"]
@@ -100,7 +101,7 @@ def test_oqs_providers_shares_and_layout(evp):
         tampered[vector["tamper_offset"]] ^= 1
 
         stdin = "\n".join(data.hex() for data in [private, reply, tampered])
-        *parameters, opened, rejected = evp("vector", [vector["group"]], stdin=stdin)
+        *parameters, opened, rejected = evp("vector", [vector["group"]], input=stdin)
         expected = [share, public, private, point, lattice, curve, secret]
         assert parameters == [data.hex() for data in expected]
         assert (opened, rejected) == (vector["shared_secret"], vector["tampered_shared_secret"])
@@ -123,4 +124,4 @@ def test_our_declarations_match_the_headers(openssl):
     assert len(claims) > 70
     headers = [f"#include <openssl/{name}.h>" for name in ["core_dispatch", "core_object", "ssl"]]
     compiler = ["cc", "-fsyntax-only", f"-I{openssl.prefix}/include", "-xc", "-"]
-    run(*compiler, stdin="\n".join(headers + claims))
+    run(*compiler, input="\n".join(headers + claims))

@@ -7,25 +7,21 @@ import subprocess
 import sys
 
 import pytest
-from servers import RINGLESS, free_port, listening, serve
+from support.commands import attempt, fails, run, under
+from support.paths import MODULE, RINGLESS, SYSTEM
+from support.servers import free_port, listening, serve
 from tools import (
     AS_A_CHILD,
     CODE_POINTS,
     DEFAULT,
-    MODULE,
     NEWER,
-    SYSTEM,
-    attempt,
     curl,
-    fails,
     provider_config,
     python,
     refused,
-    run,
     s_client,
-    under,
 )
-from wire import tap
+from wire import first_record, key_shares, tap
 
 DOCTOR = [RINGLESS, "doctor"]
 AWKWARD = "a b\"c'd$HOME${HOME}#e;f\\g\nh\r\\"
@@ -130,11 +126,12 @@ def test_the_systems_own_configuration(monkeypatch):
     assert "p384_frodo976aes" in run(*under(), *DOCTOR)
 
 
-def test_an_inner_exec_can_allow_classical_again():
+def test_an_inner_exec_can_allow_classical_again(monkeypatch):
     nested = [*under(), *under("--allow-classical")]
     report = run(*nested, *DOCTOR, "--allow-classical")
     assert "accepted" in report and "refused" not in report
-    show = ["sh", "-c", "echo ${GNUTLS_SYSTEM_PRIORITY_FILE-none} ${PGSSLMODE-none}"]
+    monkeypatch.delenv("GNUTLS_SYSTEM_PRIORITY_FILE")
+    show = ["sh", "-c", "echo ${GNUTLS_SYSTEM_PRIORITY_FILE-none}$PGGSSENCMODE ${PGSSLMODE-none}"]
     assert run(*nested, *show) == "none none\n"
     assert run(*under(), *nested, *show, PGSSLMODE="prefer") == "none prefer\n"
     assert run(*under(), *AS_A_CHILD, "env", "PGSSLMODE=verify-ca", *nested[3:], *show) == (
@@ -191,6 +188,37 @@ def test_the_policies_by_name(openssl, s_server):
         assert "came with 3.5" in refused(*under(*ml_kem), openssl.command, "version")
     else:
         assert [reaches(ml_kem, it) for it in tried] == [False, False, True]
+
+
+@pytest.mark.parametrize("group", ["SecP256r1MLKEM768", "SecP384r1MLKEM1024"])
+def test_the_other_hybrids_of_ml_kem_are_allowed_only_by_name(group, openssl, s_server):
+    policy = under("--group", group)
+    if openssl == SYSTEM:
+        assert f"no {group}, which came with 3.5" in refused(*policy, openssl.command, "version")
+        return
+    with s_server(policy, openssl) as server, tap(server.port) as wire:
+        run(*policy, *s_client(openssl, wire.port))
+        fails(*s_client(openssl, wire.port, "-groups", "X25519MLKEM768:X25519"))
+        assert wire.groups() == [CODE_POINTS[group], None]
+        fails(*under(), *s_client(openssl, server.port, "-groups", group))
+
+
+@pytest.mark.parametrize("policy", [[], ["--allow-classical"]], ids=["strict", "mixed"])
+def test_a_client_sends_one_key_share_in_one_record(openssl, policy):
+    """A proxy that routes by SNI may read only the first record."""
+    hello = first_record(lambda port: attempt(*under(*policy), *s_client(openssl, port)))
+    assert key_shares(hello) == [DEFAULT]
+
+
+@pytest.mark.parametrize("option", [["-propquery", "provider=default"], ["--propquery=fips=no,a"]])
+def test_a_property_query_that_hides_the_provider_is_refused(option, s_server):
+    with s_server() as server:
+        client = s_client(SYSTEM, server.port, "-groups", "X25519")
+        assert "hides the provider" in refused(*under(), *client, *option)
+        # This is why: a child's query is not governed.
+        run(*under(), *AS_A_CHILD, *client, "-propquery", "provider=default")
+        assert "did not run" not in fails(*under(), *client, "-propquery", "?provider=default")
+    run(*under(), SYSTEM.command, "dgst", "-propquery", "provider=default")
 
 
 @pytest.mark.parametrize(

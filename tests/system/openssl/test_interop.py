@@ -2,8 +2,10 @@
 
 import json
 
-from servers import RELEASE, RINGLESS, free_port, listening
-from tools import SYSTEM, provider_config, run, s_client
+from support.commands import run
+from support.paths import RELEASE, RINGLESS, SYSTEM
+from support.servers import free_port, listening
+from tools import provider_config, s_client
 from wire import tap
 
 REQUEST = "GET / HTTP/1.0\n\n"
@@ -19,7 +21,7 @@ def test_openssl_client(openssl, loaded, groups, identities, tmp_path):
     with rustls_server(identities["ecdsa"], tmp_path, groups) as server:
         for group in groups:
             client = s_client(openssl, server.port, "-quiet", "-groups", group)
-            assert run(*client, stdin=REQUEST).endswith(f"Hello over {group}\n")
+            assert run(*client, input=REQUEST).endswith(f"Hello over {group}\n")
 
 
 def test_openssl_server(openssl, loaded, groups, identities, tmp_path):
@@ -44,5 +46,5 @@ def test_code_points_can_be_overridden(openssl, identities, tmp_path):
     with listening([*command, "-groups", ":".join(names)], port, tmp_path), tap(port) as wire:
         for name in names:
             client = s_client(openssl, wire.port, "-quiet", "-groups", name)
-            assert "200 ok" in run(*client, stdin=REQUEST, OPENSSL_CONF=config)
+            assert "200 ok" in run(*client, input=REQUEST, OPENSSL_CONF=config)
         assert wire.groups() == [0xFE80, 65267]

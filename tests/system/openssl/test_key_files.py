@@ -8,8 +8,9 @@ import pages
 import pytest
 import shell
 from key_types import HYBRIDS, RECOMMENDED, SETS, SOME_HYBRIDS
-from servers import RINGLESS
-from tools import NEWER, SYSTEM, attempt, fails, run
+from support.commands import attempt, fails, run
+from support.paths import RINGLESS, SYSTEM
+from tools import NEWER
 
 
 @pytest.fixture(autouse=True)
@@ -125,7 +126,7 @@ def test_certificates_and_pkcs12(openssl, name, tmp_path):
     assert key in run(*unpack, "-noenc")
     encrypted = run(*unpack)
     assert "BEGIN ENCRYPTED PRIVATE KEY" in encrypted and "BEGIN CERTIFICATE" in encrypted
-    assert run(openssl.command, "pkey", "-passin", "pass:word", stdin=encrypted) == key
+    assert run(openssl.command, "pkey", "-passin", "pass:word", input=encrypted) == key
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import shutil
 import sys
 
 import pytest
-from servers import RINGLESS
-from tools import AS_A_CHILD, NEWER, NOBODY, attempt, fails, refused, run, under
+from support.commands import attempt, fails, run, under
+from support.paths import RINGLESS
+from tools import AS_A_CHILD, NEWER, NOBODY, refused
 from wire import tap
 
 WRAPPERS = [
@@ -42,7 +43,10 @@ def test_exec_looks_through_scripts(tmp_path):
     assert "more than 32" in refused(*under(), script)
 
 
-@pytest.mark.parametrize("option", ["-i", "-uOPENSSL_CONF", "OPENSSL_CONF=/dev/null"])
+@pytest.mark.parametrize(
+    "option",
+    ["-i", "-vi", "--ignore-env", "-uOPENSSL_CONF", "-vuOPENSSL_CONF", "OPENSSL_CONF=/dev/null"],
+)
 def test_a_wrapper_that_would_drop_the_configuration(option):
     assert "put it before" in refused(*under(), "timeout", "60", "env", option, "echo", "ran")
 
@@ -89,8 +93,16 @@ def test_git(s_server):
         attempt(*git, GIT_SSL_NO_VERIFY=1)
         assert wire.groups() and all(wire.groups())
         wire.streams.clear()
-        fails(*under(), *git, GIT_SSL_NO_VERIFY=1)
+        reason = refused(*under(), *git, GIT_SSL_NO_VERIFY=1)
+        assert "libcurl-gnutls" in reason and "ringless tunnel" in reason
+        assert not wire.streams
+        fails(*under(), *AS_A_CHILD, *git, GIT_SSL_NO_VERIFY=1)
         assert not any(wire.groups())
+
+
+def test_a_git_whose_helper_is_on_openssl_runs(tmp_path):
+    (tmp_path / "git-remote-https").symlink_to("/usr/bin/curl")
+    assert "git version" in run(*under(), "git", "version", GIT_EXEC_PATH=tmp_path)
 
 
 def test_a_program_that_links_libssl_beside_its_real_tls(tmp_path):

@@ -5,8 +5,9 @@ import re
 import sys
 from pathlib import Path
 
-from servers import serve, wait_until
-from tools import HERE, run, under
+from support.commands import run, under
+from support.servers import serve, wait_until
+from tools import HERE
 
 GROUP = ["--group", "x25519_frodo640aes"]
 

@@ -5,8 +5,10 @@ import re
 import shutil
 
 import pytest
-from servers import RINGLESS, ROOT, free_port, listening
-from tools import SYSTEM, curl, run, under
+from support.commands import run, under
+from support.paths import RINGLESS, ROOT, SYSTEM
+from support.servers import free_port, listening
+from tools import curl
 
 PAGE = (ROOT / "docs/tls.md").read_text()
 BASH = shutil.which("bash")

@@ -3,21 +3,10 @@
 import sys
 
 import pytest
-from servers import RINGLESS, serve
-from tools import (
-    AS_A_CHILD,
-    BETWEEN,
-    CODE_POINTS,
-    DEFAULT,
-    NEWER,
-    SYSTEM,
-    curl,
-    fails,
-    refused,
-    run,
-    s_client,
-    under,
-)
+from support.commands import fails, run, under
+from support.paths import RINGLESS, SYSTEM
+from support.servers import serve
+from tools import AS_A_CHILD, BETWEEN, CODE_POINTS, DEFAULT, NEWER, curl, refused, s_client
 from wire import tap
 
 RSA_KEY_TRANSPORT = ["-tls1_2", "-cipher", "AES128-GCM-SHA256"]

@@ -6,8 +6,10 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from servers import RINGLESS, accepts, free_port, wait_until
-from tools import DEFAULT, NOBODY, SYSTEM, fails, refused, run, s_client, under
+from support.commands import fails, run, under
+from support.paths import RINGLESS, SYSTEM
+from support.servers import accepts, free_port, wait_until
+from tools import DEFAULT, NOBODY, refused, s_client
 from wire import tap
 
 pytestmark = pytest.mark.root

@@ -2,15 +2,20 @@
 
 import os
 import shutil
+import socket
+import struct
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
-from servers import RINGLESS, free_port, listening, wait_until
-from tools import AS_A_CHILD, DEFAULT, TOOLS, attempt, fails, refused, run, under
+from support.commands import attempt, fails, run, under
+from support.paths import POSTGRES, RINGLESS, TOOLS
+from support.servers import free_port, listening, wait_until
+from tools import AS_A_CHILD, DEFAULT, refused, saved_environment
 from wire import tap
 
-OLD, NEW = Path("/usr/lib/postgresql/15/bin"), TOOLS / "postgresql-18/bin"
+OLD, NEW = POSTGRES, TOOLS / "postgresql-18/bin"
 # The server refuses to run as root, and another user may be unable to reach it. This keeps the
 # rights to root's files, under another number.
 NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
@@ -57,6 +62,12 @@ def serving(command, site):
         yield port
 
 
+def beside_the_server(data):
+    """Joins its user namespace, from outside which its memory map cannot be read."""
+    pid = (data / "postmaster.pid").read_text().split()[0]
+    return ["nsenter", "--user", "--preserve-credentials", "--target", pid] if NOT_ROOT else []
+
+
 def test_libpq_does_not_fall_back_to_plaintext(site, identities):
     data = new_cluster(OLD, site, identities)
     with serving([*NOT_ROOT, OLD / "postgres", "-D", data], site) as port:
@@ -65,6 +76,7 @@ def test_libpq_does_not_fall_back_to_plaintext(site, identities):
         assert "SSL error" in fails(*under(), *AS_A_CHILD, *psql(port), PGSSLMODE="prefer")
         # Before 16, libpq takes this for a file's name, and its default stays `prefer`.
         assert "root certificate" in fails(*under(), *psql(port), PGSSLROOTCERT="system")
+        assert "SSL error" in fails(*psql(port), **saved_environment())
         assert run(*under("--allow-classical"), *psql(port)) == "t\n"
         assert run(*under(), *under("--allow-classical"), *psql(port)) == "t\n"
 
@@ -81,7 +93,68 @@ def test_libpqs_mode_is_raised_and_never_lowered(site):
     run(RINGLESS, "config", "--out", config := site / "ringless.cnf")
     doctor = [RINGLESS, "doctor", "--program", "psql"]
     assert "Set PGSSLMODE" in fails(*doctor, OPENSSL_CONF=config)
-    run(*doctor, OPENSSL_CONF=config, PGSSLMODE="require")
+    assert "Set PGGSSENCMODE" in fails(*doctor, OPENSSL_CONF=config, PGSSLMODE="require")
+    run(*doctor, OPENSSL_CONF=config, PGSSLMODE="require", PGGSSENCMODE="disable")
+
+
+def test_a_string_or_service_that_asks_for_less_is_refused(site, identities):
+    (services := site / "pg_service.conf").write_text("[db]\r\nsslmode=prefer\r\n")
+    shutil.copy(services, site / ".pg_service.conf")
+    weak = [
+        (["-d", "postgresql:///postgres?sslmode=prefer"], {}),
+        (["--dbname=dbname=postgres sslmode = 'allow'"], {}),
+        (["-d", "postgresql:///postgres?requiressl=0"], {}),
+        (["-d", "service=db dbname=postgres"], {"PGSERVICEFILE": services}),
+        ([], {"PGSERVICE": "db", "HOME": site}),
+        ([], {"PGSERVICE": "db", "PGSYSCONFDIR": site}),
+    ]
+    data = new_cluster(OLD, site, identities)
+    with serving([*NOT_ROOT, OLD / "postgres", "-D", data], site) as port:
+        for options, env in weak:
+            # With the variables alone, each of these does connect in plaintext.
+            assert run(*psql(port), *options, **env, **saved_environment()) == "f\n"
+            for program in [OLD / "psql", "/usr/bin/psql"]:
+                assert "in plaintext" in refused(
+                    *under(), program, *psql(port)[1:], *options, **env
+                )
+        stronger = [*psql(port), "-d", "service=db sslmode=require"]
+        assert "SSL error" in fails(*under(), *stronger, PGSERVICEFILE=services)
+        assert run(*under("--allow-classical"), *psql(port), *weak[0][0]) == "t\n"
+    reason = refused(*under(), "true", "--db=postgres://me:s3cret@localhost/?sslmode=prefer")
+    assert "in plaintext" in reason and "s3cret" not in reason
+
+
+def ticket_cache(path):
+    """A Kerberos ticket in MIT's format. libpq looks only at its names and dates before it asks."""
+
+    def text(data):
+        return struct.pack("!I", len(data)) + data
+
+    def principal(*parts):
+        return struct.pack("!II", 1, len(parts)) + b"".join(map(text, [b"TEST", *parts]))
+
+    me, now = principal(b"me"), int(time.time())
+    key, dates = b"\0\x12" + text(bytes(32)), struct.pack("!4I", now, now, now + 3600, 0)
+    ticket = me + principal(b"krbtgt", b"TEST") + key + dates + bytes(13) + text(b"x") + text(b"")
+    path.write_bytes(b"\5\4\0\0" + me + ticket)
+    return {"KRB5CCNAME": f"FILE:{path}", "KRB5_CONFIG": os.devnull}
+
+
+def test_a_kerberos_ticket_does_not_take_the_place_of_tls(tmp_path):
+    def first_request(*launcher, **env):
+        with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+            listener.settimeout(120)
+            pool.submit(attempt, *launcher, *psql(listener.getsockname()[1]), **ticket, **env)
+            with listener, listener.accept()[0] as connection:
+                code = int.from_bytes(connection.recv(8, socket.MSG_WAITALL)[4:])
+        return {80877103: "TLS", 80877104: "GSSAPI"}[code]
+
+    ticket = ticket_cache(tmp_path / "ticket")
+    assert first_request(PGSSLMODE="require") == "GSSAPI"
+    assert first_request(*under()) == first_request(*under(), PGGSSENCMODE="prefer") == "TLS"
+    assert first_request(**saved_environment()) == "TLS"
+    assert "GSSAPI" in refused(*under(), *psql(1), "-d", "gssencmode=prefer")
+    assert "GSSAPI" in refused(*under(), "env", "-u", "PGGSSENCMODE", *psql(1))
 
 
 @pytest.mark.parametrize("program", ["postgres", "pg_ctl"])
@@ -115,7 +188,9 @@ def test_postgresql_18(site, identities):
     append(data, lines)
     assert "hostssl" in lines and "Change `host` to `hostssl`" in refused(*server)
     rules = data / "pg_hba.conf"
-    rules.write_text(rules.read_text().replace("\nhost ", "\nhostssl "))
+    rules.write_text(rules.read_text().replace("\nhost ", "\nhostgssenc "))
+    assert "Change `hostgssenc` to `hostssl`" in refused(*server)
+    rules.write_text(rules.read_text().replace("\nhostgssenc ", "\nhostssl "))
     assert "replaces our groups" in refused(*server, "-c", "ssl_groups=X25519")
     run(*doctor, "--", "-D", data)
 
@@ -123,5 +198,9 @@ def test_postgresql_18(site, identities):
         assert run(*start, *psql(wire.port)) == "t\n"
         assert wire.groups() == [DEFAULT]
         assert "no encryption" in fails(*psql(port))
+        run(*beside_the_server(data), *under(), NEW / "pg_ctl", "-D", data, "reload")
+    with serving([*NOT_ROOT, NEW / "postgres", "-D", data, "-c", "ssl_groups=X25519"], site):
+        reload = [*beside_the_server(data), *under(), NEW / "pg_ctl", "reload"]
+        assert "would stay classical" in refused(*reload, PGDATA=data)
     unprotected = attempt(*NOT_ROOT, NEW / "postgres", "-D", data, "-p", free_port())
     assert unprotected.returncode == 1 and "ssl_groups" in unprotected.stderr

@@ -3,18 +3,10 @@
 import subprocess
 
 import pytest
-from servers import RINGLESS, free_port, listening, wait_until
-from tools import (
-    AS_A_CHILD,
-    DEFAULT,
-    TOOLS,
-    curl,
-    fails,
-    provider_config,
-    refused,
-    run,
-    under,
-)
+from support.commands import fails, run, under
+from support.paths import RINGLESS, TOOLS
+from support.servers import free_port, listening, wait_until
+from tools import AS_A_CHILD, DEFAULT, curl, provider_config, refused
 from wire import tap
 
 NODE = TOOLS / "node/bin/node"

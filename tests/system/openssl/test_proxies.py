@@ -6,8 +6,19 @@ import signal
 from pathlib import Path
 
 import pytest
-from servers import RINGLESS, free_port, listening, serve, wait_until
-from tools import CODE_POINTS, DEFAULT, NEWER, SYSTEM, curl, fails, refused, run, s_client, under
+from support.commands import attempt, fails, run, under
+from support.paths import RINGLESS, SYSTEM
+from support.servers import free_port, listening, serve, wait_until
+from tools import (
+    AS_A_CHILD,
+    CODE_POINTS,
+    DEFAULT,
+    NEWER,
+    curl,
+    refused,
+    s_client,
+    saved_environment,
+)
 from wire import tap
 
 RSA_KEY_TRANSPORT = ["-tls1_2", "-cipher", "AES128-GCM-SHA256"]
@@ -117,8 +128,38 @@ def test_doctor_refuses_an_nginx_that_would_lose_the_variable(site, identities):
     config = stock_nginx(site, identities, free_port())
     doctor = [RINGLESS, "doctor", "--program", "nginx", "--", "-c", config]
     assert "Add `env OPENSSL_CONF;`" in fails(*doctor, OPENSSL_CONF=generated)
+    assert "Add `env OPENSSL_CONF;`" in fails(*doctor, **saved_environment())
+    run(*under(), *doctor)
     config.write_text("env OPENSSL_CONF;\n" + config.read_text())
     run(*doctor, OPENSSL_CONF=generated)
+
+
+@pytest.mark.parametrize("pid_file", ["in the file", "included", "by -g, in the prefix"])
+def test_nginx_is_reloaded_only_if_it_has_the_provider(pid_file, site, identities):
+    port = free_port()
+    config = stock_nginx(site, identities, port)
+    nginx, (directive, rest) = ["nginx", "-c", config], config.read_text().split("\n", 1)
+    if pid_file == "included":
+        (site / "pid.inc").write_text(directive)
+        rest = "include *.inc;" + rest
+    elif pid_file == "in the file":
+        rest = directive + rest
+    else:
+        nginx += ["-p", site, "-g", "pid 'a b.pid';"]
+    config.write_text("daemon off;\n" + rest)
+    reload = [*nginx, "-s", "reload"]
+    assert "did not run" not in fails(*under(), *reload), "nginx says that it is not running"
+    with listening(nginx, port, site) as server:
+        wait_until(server.workers)
+        assert f"process {server.process.pid}, has not loaded" in refused(*under(), *reload)
+        assert "reconfiguring" not in server.log()
+        assert "may use classical" in attempt(*under("--allow-classical"), *reload).stderr
+        run(*under(), *nginx, "-s", "stop")
+    with listening([*under(), *nginx], port, site) as server:
+        wait_until(server.workers)
+        before = server.log().count("reconfiguring")
+        run(*under(), *reload)
+        wait_until(lambda: server.log().count("reconfiguring") > before)
 
 
 def test_nginx_logs_groups_by_name(site):
@@ -166,6 +207,26 @@ def test_haproxys_stock_lines_cannot_undo_ours(how, site, identities):
         fails(*curl(wire.port, cert))
         run(*under(), *curl(wire.port, cert))
         assert wire.groups() == [None, DEFAULT]
+
+
+def test_haproxys_property_query_is_refused(site, identities):
+    port, (cert, _) = free_port(), identities["rsa"]
+    (config := site / "query.cfg").write_text(f"""global
+    ssl-propquery provider=default  # Hides the withdrawal of the classical groups.
+{TIMEOUTS}listen site
+    bind 127.0.0.1:{port} ssl crt {cert} curves X25519
+    mode http
+    http-request return content-type text/plain string ok
+""")
+    for files in [["-f", config], ["-f", site], ["-C", site, "--", config.name]]:
+        assert "`ssl-propquery provider=default` hides" in refused(*under(), "haproxy", *files)
+    doctor = [RINGLESS, "doctor", "--program", "haproxy", "--", "-f", config]
+    assert "hides the provider" in fails(*doctor, **saved_environment())
+    # This is why.
+    unseen = [*under(), *AS_A_CHILD, "/usr/sbin/haproxy", "-db", "-f", config]
+    with listening(unseen, port, site), tap(port) as wire:
+        run(*curl(wire.port, cert))
+        assert wire.groups() == [CODE_POINTS["X25519"]]
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Stock servers and clients, on configurations that `ringless config` wrote."""
 
-import signal
+import re
 
 import pytest
-from servers import COMMANDS, RINGLESS, serve, wait_until
-from tools import CODE_POINTS, DEFAULT, SYSTEM, curl, fails, python, run, s_client, under
+from support.commands import fails, run, under
+from support.paths import RINGLESS, SYSTEM
+from support.servers import COMMANDS, free_port, listening, serve, wait_until
+from tools import CODE_POINTS, DEFAULT, curl, python, refused, s_client
 from wire import tap
 
 PAGE = "Hello from ringless"
@@ -68,7 +70,7 @@ def test_the_papers_groups_in_apache(group, site):
 def test_each_openssl_is_a_client_of_nginx(openssl, site):
     with serve("nginx", site) as server, tap(server.port) as wire:
         client = s_client(openssl, wire.port, "-quiet")
-        assert PAGE in run(*under(), *client, stdin="GET / HTTP/1.0\n\n")
+        assert PAGE in run(*under(), *client, input="GET / HTTP/1.0\n\n")
         assert wire.groups() == [DEFAULT]
 
 
@@ -89,10 +91,32 @@ def test_a_server_cannot_turn_tls_1_2_back_on(site, identities):
 def test_apache_keeps_the_groups_through_a_graceful_restart(site):
     with serve("apache", site) as server, tap(server.port) as wire:
         wait_until(lambda: "resuming normal operations" in server.log())
-        server.process.send_signal(signal.SIGUSR1)
+        run(*under(), "apache2", "-f", site / "apache.conf", "-k", "graceful")
         wait_until(lambda: server.log().count("resuming normal operations") == 2)
         run(*under(), *curl(wire.port, server.cert))
         assert wire.groups() == [DEFAULT]
+
+
+def test_apache_is_not_reloaded_without_the_provider(site):
+    port, config = free_port(), site / "apache.conf"
+    run(RINGLESS, "config", "apache", "--site", site, "--listen", f"127.0.0.1:{port}")
+    config.write_text(re.sub("SSLOpenSSLConfCmd.*", "", config.read_text()))
+    # Like Apache's own script, it turns a lone command into `-k COMMAND`.
+    (apachectl := site / "apachectl").write_text(f"""#!/bin/sh
+case $1 in graceful | restart) set -- -k "$1" ;; esac
+exec /usr/sbin/apache2 -f {config} "$@"
+""")
+    apachectl.chmod(0o755)
+    apache = ["/usr/sbin/apache2", "-f", config]
+    with listening([*apache, "-DFOREGROUND"], port, site) as server:
+        wait_until(lambda: "resuming normal operations" in server.log())
+        for command in [
+            [*apache, "-k", "graceful"],
+            [*apache, "-krestart"],
+            [apachectl, "graceful"],
+        ]:
+            assert "would stay classical" in refused(*under(), *command)
+        run(*under(), *apache, "-k", "graceful-stop")
 
 
 AWKWARD = ["a b", 'a"b', "a'b", "a\\b\\", "a#b ;c {d}", "é%s", "a$HOME", "a${HOME}", "a\nb"]
@@ -101,11 +125,11 @@ INEXPRESSIBLE = {"nginx": ["$"], "apache": ["${", "\n"], "haproxy": [], "stunnel
 
 @pytest.mark.parametrize("name", INEXPRESSIBLE)
 def test_paths_stay_text_or_are_refused(name, site, needs):
-    refused = [word for word in AWKWARD if any(part in word for part in INEXPRESSIBLE[name])]
-    for word in refused:
+    impossible = [word for word in AWKWARD if any(part in word for part in INEXPRESSIBLE[name])]
+    for word in impossible:
         assert "rename it" in fails(RINGLESS, "config", name, "--site", site / word, *needs(name))
         assert not (site / word).exists()
-    directory = site.joinpath(*[word for word in AWKWARD if word not in refused])
+    directory = site.joinpath(*[word for word in AWKWARD if word not in impossible])
     with serve(name, directory, options=needs(name)) as server, tap(server.port) as wire:
         assert PAGE in run(*under(), *curl(wire.port, server.cert))
         assert wire.groups() == [DEFAULT]

@@ -5,8 +5,9 @@ import socket
 import subprocess
 
 import pytest
-from servers import serve, wait_until
-from tools import CODE_POINTS, DEFAULT, curl, run, s_client, under
+from support.commands import run, under
+from support.servers import serve, wait_until
+from tools import CODE_POINTS, DEFAULT, curl, s_client
 from wire import KEY_SHARE, items, offer, vector
 
 BAD_RECORD_MAC, ILLEGAL_PARAMETER, DECODE_ERROR, INTERNAL_ERROR = 20, 47, 50, 80

@@ -1,18 +1,17 @@
-"""The programs under test, and ways to run them."""
+"""The OpenSSL programs under test, and their commands."""
 
-import os
-import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
-from servers import RELEASE, RINGLESS
+from support.commands import attempt, run
+from support.paths import MODULE, RINGLESS, OpenSsl
 
 HERE = Path(__file__).parent
-MODULE = RELEASE / "libringless_provider.so"
 CODE_POINTS = {
     "X25519": 0x001D,
     "X25519MLKEM768": 0x11EC,
+    "SecP256r1MLKEM768": 0x11EB,
+    "SecP384r1MLKEM1024": 0x11ED,
     "x25519_efrodo640aes": 0xFE02,
     "x25519_efrodo640shake": 0xFE05,
     "x25519_frodo640aes": 0xFE25,
@@ -25,54 +24,14 @@ CODE_POINTS = {
 }
 DEFAULT = CODE_POINTS["p384_frodo976aes"]
 
-
-@dataclass(frozen=True)
-class OpenSsl:
-    version: str
-    prefix: Path
-
-    @property
-    def command(self) -> Path:
-        return self.prefix / "bin/openssl"
-
-
-SYSTEM = OpenSsl("3.0", Path("/usr"))
-TOOLS = Path(os.environ["RINGLESS_TOOLS"])
-NEWER = [OpenSsl(version, TOOLS / f"openssl-{version}") for version in ["3.5", "3.6", "4.0"]]
+NEWER = [OpenSsl(version) for version in ["3.5", "3.6", "4.0"]]
 # It has no ML-KEM, but stops at a list of groups that it cannot read.
-BETWEEN = OpenSsl("3.4", TOOLS / "openssl-3.4")
+BETWEEN = OpenSsl("3.4")
 
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 # `exec` cannot see through this, so what follows is held by the provider and the environment alone.
 AS_A_CHILD = ["sh", "-c", 'exec "$@"', "sh"]
-
-
-def attempt(*command, stdin="", cwd=None, **env) -> subprocess.CompletedProcess[str]:
-    """Keywords in capitals are added to the environment."""
-    return subprocess.run(
-        [str(word) for word in command],
-        input=stdin,
-        cwd=cwd,
-        env=os.environ | {name: str(value) for name, value in env.items()},
-        capture_output=True,
-        text=True,
-        errors="replace",
-        timeout=600,
-        check=False,
-    )
-
-
-def run(*command, **options) -> str:
-    result = attempt(*command, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-def fails(*command, **options) -> str:
-    result = attempt(*command, **options)
-    assert result.returncode > 0, result.stdout + result.stderr
-    return result.stderr
 
 
 def refused(*command, **options) -> str:
@@ -83,8 +42,10 @@ def refused(*command, **options) -> str:
     return result.stderr
 
 
-def under(*options) -> list:
-    return [RINGLESS, "exec", *options, "--"]
+def saved_environment(*options, **env) -> dict[str, str]:
+    """What `config environment` prints, read as Docker reads it: with no quoting at all."""
+    lines = run(RINGLESS, "config", "environment", *options, **env).splitlines()
+    return dict(line.split("=", 1) for line in lines if not line.startswith("#"))
 
 
 def curl(port, ca, *options) -> list:

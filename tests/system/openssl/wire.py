@@ -6,7 +6,8 @@ import select
 import socket
 import socketserver
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -78,6 +79,25 @@ def answer(connection: socket.socket) -> Reply:
     while (reply := parse(stream)) == Reply() and (data := connection.recv(65536)):
         stream += data
     return reply
+
+
+def first_record(connect: Callable[[int], object]) -> bytes:
+    """The body of the first record that a client sends. `connect` is given the port."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.settimeout(120)
+        pool.submit(connect, listener.getsockname()[1])
+        with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+            return stream.read(int.from_bytes(stream.read(5)[3:]))
+
+
+def key_shares(record: bytes) -> list[int]:
+    """The groups of the shares in a ClientHello, which must be all of the record."""
+    [(_, hello)] = items(record, 1, 3)
+    rest = hello[34:]
+    for width in [1, 2, 1]:  # The session's ID, the suites and the compression methods.
+        rest = rest[width + int.from_bytes(rest[:width]) :]
+    shares = dict(items(rest[2:], 2, 2))[KEY_SHARE.to_bytes(2)]
+    return [int.from_bytes(group) for group, _ in items(shares[2:], 2, 2)]
 
 
 @dataclass

@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import re
 import select
 import socket
 import ssl
+import struct
 import subprocess
 import sys
 import threading
@@ -295,6 +297,41 @@ assert hello(earlier) == hello(ssl.create_default_context()) == before
 
 def test_other_contexts_are_unchanged():
     assert in_new_process(UNCHANGED).stderr == ""
+
+
+@pytest.mark.parametrize("allow_classical", [False, True])
+def test_a_client_sends_one_key_share(allow_classical):
+    context, sent = ringless.create_ssl_context(allow_classical=allow_classical), ssl.MemoryBIO()
+    with pytest.raises(ssl.SSLWantReadError):
+        context.wrap_bio(ssl.MemoryBIO(), sent, server_hostname="localhost").do_handshake()
+    hello, share = sent.read(), 15729
+    # The extension key_share, whose list is as long as one entry for p384_frodo976aes.
+    assert struct.pack("!5H", 51, share + 6, share + 4, 0xFE2A, share) in hello
+    assert len(hello) == 5 + int.from_bytes(hello[3:5]), "it is one record"
+
+
+def test_a_list_that_would_corrupt_an_old_openssl_is_refused():
+    listed = subprocess.check_output(["ringless", "list", "--json"])
+    names = [row["name"] for row in json.loads(listed)["groups"]]
+    with pytest.raises(ringless.TLSUnavailableError, match="3.0.13 corrupts its memory"):
+        ringless._native._openssl_groups(names, False, 0x300000D0)
+    assert ringless._native._openssl_groups(names, False, 0x300000E0)[0] == ":".join(names)
+
+
+def test_truststore_is_named_as_the_cause():
+    program = """import truststore
+truststore.inject_into_ssl()
+try:
+    ringless.create_ssl_context()
+except ringless.TLSUnavailableError as error:
+    print(error)
+truststore.extract_from_ssl()
+context = ringless.create_ssl_context()
+context.verify_mode = ssl.CERT_REQUIRED
+print(context.minimum_version.name)"""
+    result = in_new_process(program)
+    assert result.stderr == ""
+    assert result.stdout.startswith("truststore.inject") and result.stdout.endswith("TLSv1_3\n")
 
 
 def test_it_also_works_under_exec():

@@ -100,7 +100,7 @@ def started(
     with open(directory / "output.log", "ab") as log:
         # Input stays open, because s_server stops at its end. The session is new, because Apache
         # signals its whole process group.
-        defaults = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}
+        defaults: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}
         process = subprocess.Popen(
             words(command), env=environment(env), start_new_session=True, **(defaults | options)
         )

@@ -1,31 +1,22 @@
 //! `exec`: a program, with the policy in force.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result};
-use ringless_tls::Policy;
+use ringless_enforce::Launch;
 
-use super::environment::{self, OPENSSL_CONF};
-use super::library::Library;
-use super::program::{self, Program};
-use super::proof::Proof;
-use super::settings::EVERY_PROGRAM;
-use super::store::Store;
-use super::{configuration, linkage, programs, wrappers};
+use super::advice::advise;
 use crate::groups::GroupArgs;
 use crate::output::eprint;
 
 const AFTER_HELP: &str = "\
-The program and its children can use only the allowed groups, whatever they ask for. This is proved
-by handshakes in memory first; if the proof fails, the program does not run. GnuTLS is switched off,
-and libpq does not fall back to plaintext.
+The system's OpenSSL, in its default library context, can then use only the allowed groups, in the
+program and its children. Handshakes in memory prove this first; if they fail, the program does not
+run. GnuTLS is switched off, and libpq needs TLS.
 
-exec cannot govern a child that has Go's, Java's, rustls's or another TLS of its own; a child whose
-environment is cleared; or a connection string that asks for less, such as sslmode=prefer. Use
-`ringless tunnel` for those, and check a server from outside with `ringless handshake --scan`.
+Not governed: any other TLS, such as Go's, Java's or a Python wheel's; a program's own library
+context, property query or connection string; a child whose environment is cleared; and session
+tickets from before. Use `ringless tunnel`, and check with `ringless handshake --scan`.
 
 Examples:
   ringless exec -- curl https://internal.example.com/
@@ -44,60 +35,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { groups, command }: Args) -> Result<()> {
     let (name, arguments) = command.split_first().expect("clap requires one");
-    let mut program = Program::find(name, arguments)?;
-    enforce(&mut program, &groups.policy())
-        .with_context(|| format!("did not run {}", name.display()))?;
-    let mut command = Command::new(&program.path);
-    program::apply(&program.variables, &mut command);
-    // nginx starts its new binary by this name in an upgrade, and does not search the PATH.
-    let name = if program.arguments == arguments { name } else { program.path.as_os_str() };
-    // The process ID, the signals and the exit status are then the program's own.
-    Err(command.args(&program.arguments).arg0(name).exec())
-        .with_context(|| format!("cannot run {}", program.path.display()))
-}
-
-/// Gives the program its environment, and proves that its own library then holds to the policy.
-fn enforce(program: &mut Program, policy: &Policy) -> Result<()> {
-    let store = Store::open()?;
-    program.variables = environment::changes(policy, &store)?;
-    let Reached { library, key, own_file } = match reach(program, policy) {
-        Ok(reached) => reached,
-        Err(error) if policy.allows_classical() => {
-            eprint(format!("warning: {} may use classical TLS alone: {error:#}", program.name()));
-            Reached { library: Library::system()?, key: EVERY_PROGRAM, own_file: None }
-        }
-        Err(error) => return Err(error),
-    };
-    let file = configuration::keep(&library, policy, &store)?;
-    let proof = Proof::start(&library, Some(own_file.as_ref().unwrap_or(&file)), key, policy)?;
-    if !policy.allows_classical() {
-        proof.check(&proof.try_overrides()?)?;
+    let launch = Launch::prepare(name, arguments, &groups.policy()).map_err(advise);
+    let mut launch = launch.with_context(|| format!("did not run {}", name.display()))?;
+    if let Some(why) = launch.warning.take().map(advise) {
+        eprint(format!("warning: {} may use classical TLS alone: {why}", name.display()));
     }
-    program.variables.push((OPENSSL_CONF.into(), Some(file.into())));
-    Ok(())
-}
-
-/// How the program that does the work comes by its OpenSSL configuration.
-struct Reached {
-    library: Library,
-    key: &'static str,
-    own_file: Option<PathBuf>,
-}
-
-/// Fails if the provider cannot reach the program as it is set up.
-fn reach(program: &mut Program, policy: &Policy) -> Result<Reached> {
-    let chain = wrappers::chain(program.clone())?;
-    let (inner, known) = programs::recognise(&chain);
-    let own_file = known.openssl_file.map(|find| find(inner)).transpose()?;
-    let mut adjusted = inner.clone();
-    // A script that bears a program's name takes other arguments.
-    let is_binary = chain.last().is_some_and(|last| last.path == inner.path);
-    if let Some(wrappers) = program.arguments.strip_suffix(&*inner.arguments).filter(|_| is_binary)
-    {
-        (known.adjust)(&mut adjusted);
-        program.arguments = [wrappers, &adjusted.arguments].concat();
-    }
-    (known.check)(&adjusted, policy)?;
-    programs::check_scripts(&chain)?;
-    Ok(Reached { library: linkage::library(&chain)?, key: known.key, own_file })
+    Err(advise(launch.exec()))
 }

@@ -3,14 +3,26 @@
 import os
 import ssl
 from collections.abc import Iterable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from . import _libssl, _native, _proof
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
-class PolicyContext(ssl.SSLContext):
+def is_truststores(context_class: type) -> bool:
+    """pip carries a copy of truststore under another name."""
+    return "truststore" in context_class.__module__.split(".")
+
+
+if TYPE_CHECKING:
+    StandardContext = ssl.SSLContext
+else:
+    # truststore may be injected while this module loads, and extracted later.
+    StandardContext = next(it for it in ssl.SSLContext.__mro__ if not is_truststores(it))
+
+
+class PolicyContext(StandardContext):
     """An `ssl.SSLContext` that refuses the changes that would undo its policy."""
 
     def set_ecdh_curve(self, name: str, /) -> NoReturn:
@@ -49,11 +61,16 @@ def create_ssl_context(
     Raises TLSUnavailableError where this Python's OpenSSL cannot do it.
     """
     names = group_names(groups)
-    has_ml_kem = ssl.OPENSSL_VERSION_INFO >= (3, 5)
-    group_list, best_group = _native._openssl_groups(names, allow_classical, has_ml_kem)
-
+    if is_truststores(ssl.SSLContext):
+        raise _native.TLSUnavailableError(
+            "truststore.inject_into_ssl() has replaced ssl.SSLContext with a wrapper whose groups "
+            "cannot be set. Do not inject it, or call truststore.extract_from_ssl() first: on "
+            "Linux, this context trusts the system's CAs without it"
+        )
     # A context knows only the groups of the providers that were loaded before it was made.
     _libssl.library()
+    version = ssl.OPENSSL_VERSION_NUMBER
+    group_list, best_group = _native._openssl_groups(names, allow_classical, version)
     context = ssl.create_default_context(purpose, cafile=cafile, capath=capath, cadata=cadata)
     _libssl.set_groups(context, group_list)
     if not allow_classical:

@@ -1,0 +1,96 @@
+//! The variables that close the ways around OpenSSL: GnuTLS, and libpq's ways without TLS.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+
+use ringless_tls::Policy;
+use ringless_tls::openssl::provider::{ALLOW_GROUPS_VARIABLE, allow_groups};
+
+use crate::error::Result;
+use crate::program::Changes;
+use crate::store::Store;
+
+pub(crate) const GNUTLS_FILE: &str = "GNUTLS_SYSTEM_PRIORITY_FILE";
+pub(crate) const LIBPQ_MODE: &str = "PGSSLMODE";
+pub(crate) const LIBPQ_GSS_MODE: &str = "PGGSSENCMODE";
+
+const GNUTLS_OFF: &str = "\
+# Written by ringless. GnuTLS cannot load the provider, so its TLS is switched off.
+[overrides]
+disabled-version = ssl3.0
+disabled-version = tls1.0
+disabled-version = tls1.1
+disabled-version = tls1.2
+disabled-version = tls1.3
+disabled-version = dtls0.9
+disabled-version = dtls1.0
+disabled-version = dtls1.2
+";
+
+/// What a process with this one's environment needs, besides `OPENSSL_CONF`.
+pub(crate) fn variables(policy: &Policy, store: &Store) -> Result<Vec<(&'static str, OsString)>> {
+    if policy.allows_classical() {
+        return Ok(Vec::new());
+    }
+    let mode = libpq_mode(env::var_os(LIBPQ_MODE), env::var_os("PGSSLROOTCERT"));
+    Ok(vec![
+        (ALLOW_GROUPS_VARIABLE, allow_groups(policy).into()),
+        (GNUTLS_FILE, store.keep_public("gnutls", GNUTLS_OFF.as_bytes())?.into()),
+        (LIBPQ_MODE, mode),
+        // With a Kerberos ticket, libpq would encrypt by GSSAPI and skip TLS.
+        (LIBPQ_GSS_MODE, "disable".into()),
+    ])
+}
+
+/// The same for a child, with a record by which a nested launch that allows classical TLS can
+/// restore each variable.
+pub(crate) fn changes(policy: &Policy, store: &Store) -> Result<Changes> {
+    if policy.allows_classical() {
+        let undone = [GNUTLS_FILE, LIBPQ_MODE, LIBPQ_GSS_MODE].into_iter().flat_map(undo);
+        return Ok(undone.chain([(ALLOW_GROUPS_VARIABLE.into(), None)]).collect());
+    }
+    let change = |(name, value): (&str, OsString)| match name {
+        ALLOW_GROUPS_VARIABLE => vec![(name.into(), Some(value))],
+        _ => replace(name, &value),
+    };
+    Ok(variables(policy, store)?.into_iter().flat_map(change).collect())
+}
+
+/// Whether this process was launched under a strict policy. Saved variables have no records.
+pub(crate) fn is_under_exec() -> bool {
+    let [_, after] = records(GNUTLS_FILE);
+    env::var_os(after).is_some()
+}
+
+/// By default, libpq tries again without TLS when a handshake fails.
+pub(crate) fn libpq_takes_plaintext(mode: &OsStr) -> bool {
+    ["", "disable", "allow", "prefer"].iter().any(|weak| mode == *weak)
+}
+
+/// Raises the mode to one that needs TLS, and never lowers it.
+fn libpq_mode(mode: Option<OsString>, roots: Option<OsString>) -> OsString {
+    // From 16, the system's roots make the default `verify-full`.
+    let least = if roots.is_some_and(|it| it == "system") { "verify-full" } else { "require" };
+    mode.filter(|mode| !libpq_takes_plaintext(mode)).unwrap_or(least.into())
+}
+
+fn replace(name: &str, value: &OsStr) -> Changes {
+    let (present, [before, after]) = (env::var_os(name), records(name));
+    if present.as_deref() == Some(value) {
+        return Vec::new();
+    }
+    vec![(name.into(), Some(value.into())), (before, present), (after, Some(value.into()))]
+}
+
+/// Leaves alone a variable that somebody has changed since.
+fn undo(name: &str) -> Changes {
+    let [before, after] = records(name);
+    if env::var_os(&after).is_none_or(|ours| env::var_os(name) != Some(ours)) {
+        return Vec::new();
+    }
+    vec![(name.into(), env::var_os(&before)), (before, None), (after, None)]
+}
+
+fn records(name: &str) -> [OsString; 2] {
+    ["BEFORE", "AFTER"].map(|when| format!("RINGLESS_{when}_{name}").into())
+}

@@ -1,0 +1,110 @@
+//! HAProxy, which can load the provider itself.
+
+use std::fs;
+use std::path::PathBuf;
+
+use ringless_tls::Policy;
+use ringless_tls::openssl::provider::{ALLOW_GROUPS_VARIABLE, PREFER_REFUSAL, allow_groups};
+
+use super::checks;
+use super::server::{Server, Tls};
+use crate::error::{Result, Unfit, require};
+use crate::program::Program;
+use crate::site::{Identity, PAGE, Site};
+use crate::{files, module, quote};
+
+pub(super) const SERVER: Server =
+    Server { target: "haproxy", site_file: Some("haproxy.cfg"), quote: quote::haproxy, write };
+
+pub(super) fn check(haproxy: &Program, policy: &Policy) -> Result<()> {
+    const KEYWORD: &str = "ssl-propquery";
+    for file in configurations(haproxy) {
+        for line in files::read_text(&file)?.lines() {
+            let code = line.split('#').next().unwrap_or_default().trim();
+            if let Some(query) = code.strip_prefix(KEYWORD) {
+                checks::property_query(KEYWORD, query.trim(), policy)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What each `-f` names, and all that follows `--`. A folder stands for its `.cfg` files.
+fn configurations(haproxy: &Program) -> Vec<PathBuf> {
+    let folder = haproxy.folder.join(haproxy.option("-C").unwrap_or_default());
+    let words = &haproxy.arguments;
+    let named = words.windows(2).filter(|pair| pair[0] == "-f").map(|pair| &pair[1]);
+    let trailing = words.iter().skip_while(|word| *word != "--").skip(1);
+    let expand = |path: PathBuf| match fs::read_dir(&path) {
+        Ok(entries) => {
+            let paths = entries.flatten().map(|entry| entry.path());
+            paths.filter(|path| path.extension().is_some_and(|it| it == "cfg")).collect()
+        }
+        Err(_) => vec![path],
+    };
+    // Reading a pipe would take the text away from HAProxy.
+    let paths = named.chain(trailing).flat_map(|name| expand(folder.join(name)));
+    paths.filter(|path| path.is_file()).collect()
+}
+
+fn write(tls: &Tls<'_>, site: Option<&Site>) -> Result<String> {
+    if let Some(Identity { cert, key }) = &tls.identity {
+        let beside = cert.with_added_extension("key");
+        require!(key == cert || *key == beside, Unfit::HaproxyKey(beside));
+    }
+    let global = global_section(tls)?;
+    let files = tls.files([
+        |cert| format!(" crt {cert}"),
+        |_| String::new(),
+        |ca| format!(" ca-file {ca} verify required"),
+    ])?;
+    let Some(site) = site else {
+        let bind = format!("\nfrontend https\n    bind :443 ssl{files}\n");
+        return Ok(if files.is_empty() { global } else { global + &bind });
+    };
+    let answer = match site.backend {
+        Some(backend) => format!("mode tcp\n    server backend {backend}"),
+        None => format!(
+            "mode http\n    http-request return content-type text/plain string \"{PAGE}\\n\""
+        ),
+    };
+    Ok(format!(
+        "{global}
+listen site
+    bind {listen} ssl{files}
+    timeout connect 5s
+    timeout client 60s
+    timeout server 60s
+    {answer}
+",
+        listen = site.listen
+    ))
+}
+
+fn global_section(tls: &Tls<'_>) -> Result<String> {
+    let module = tls.quote(&module::find(tls.library)?)?;
+    let (allowed, oldest, groups) = (allow_groups(tls.policy), tls.oldest_protocol(), &tls.groups);
+    // OpenSSL has started by now. If it has already met the real TLS1-PRF, that one wins a tie.
+    let prefer_refusal = match tls.policy.allows_classical() {
+        true => String::new(),
+        false => format!("    ssl-propquery {PREFER_REFUSAL}\n"),
+    };
+    Ok(format!(
+        "# HAProxy loads the provider itself, so it needs no OPENSSL_CONF.
+global
+    # The provider reads its policy from this variable. Keep these lines in this order.
+    setenv {ALLOW_GROUPS_VARIABLE} {allowed}
+    ssl-provider {module}
+    ssl-provider default
+{prefer_refusal}    ssl-default-bind-options ssl-min-ver {oldest}
+    ssl-default-bind-curves {groups}
+    ssl-default-server-options ssl-min-ver {oldest}
+    # Before 2.9, `server ... ssl` can use our groups only under `ringless exec`.
+.if version_atleast(2.9)
+    ssl-default-server-curves {groups}
+.endif
+    # A ClientHello must fit in one buffer, for routing by server name.
+    tune.bufsize 65536
+"
+    ))
+}

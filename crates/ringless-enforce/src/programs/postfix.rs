@@ -1,0 +1,120 @@
+//! Postfix. It clears its environment, so main.cf must name the configuration.
+
+use std::path::PathBuf;
+
+use ringless_tls::Policy;
+use ringless_tls::openssl::names_an_allowed_group;
+
+use super::server::{Server, Tls};
+use crate::error::{Error, Result, Setting, Unreachable, require};
+use crate::program::Program;
+use crate::settings::EVERY_PROGRAM;
+use crate::site::Site;
+use crate::store::Store;
+use crate::{configuration, quote};
+
+pub(super) const SERVER: Server =
+    Server { target: "postfix", site_file: None, quote: quote::postfix, write };
+
+/// Postfix sets OpenSSL's list of groups from these, unless they are empty. The last came with 3.8.
+const GROUP_LISTS: [&str; 2] = ["tls_eecdh_auto_curves", "tls_ffdhe_auto_groups"];
+/// From this version they may be empty. Up to 3.7 a lone comma serves; 3.8 and 3.9 put their own
+/// curves in the place of a list that has none.
+const EMPTY_LISTS: [u32; 2] = [3, 10];
+const LEVELS: [&str; 2] = ["smtpd_tls_security_level", "smtp_tls_security_level"];
+const LMTP_LEVEL: &str = "lmtp_tls_security_level";
+
+pub(super) fn openssl_file(postfix: &Program) -> Result<PathBuf> {
+    version(postfix)?;
+    let file = PathBuf::from(parameter(postfix, "tls_config_file")?.unwrap_or_default());
+    require!(file.is_absolute(), Setting::PostfixNoFile);
+    require!(file.is_file(), Setting::PostfixMissingFile(file));
+    let key = parameter(postfix, "tls_config_name")?.unwrap_or_default();
+    require!(key.is_empty() || key == EVERY_PROGRAM, Setting::PostfixSection(key));
+    Ok(file)
+}
+
+pub(super) fn check(postfix: &Program, policy: &Policy) -> Result<()> {
+    let lists = GROUP_LISTS.map(|name| parameter(postfix, name));
+    let list = lists.into_iter().filter_map(Result::transpose).collect::<Result<String>>()?;
+    let keeps_ours = list.trim_matches(',').is_empty() || names_an_allowed_group(&list, policy);
+    require!(keeps_ours, Setting::PostfixGroups(GROUP_LISTS));
+    if policy.allows_classical() {
+        return Ok(());
+    }
+    let falls_back = |level: &str| ["may", "dane"].iter().any(|it| level.eq_ignore_ascii_case(it));
+    for name in LEVELS {
+        let level = parameter(postfix, name)?.unwrap_or_default();
+        let is_off = level.is_empty() || level.eq_ignore_ascii_case("none");
+        require!(!is_off && !falls_back(&level), Setting::PostfixLevel(name, level));
+    }
+    // Delivery by LMTP is mostly local, and so may have no TLS. But it must not lose what it had.
+    let level = parameter(postfix, LMTP_LEVEL)?.unwrap_or_default();
+    require!(!falls_back(&level), Setting::PostfixFallback(format!("{LMTP_LEVEL} is {level:?}")));
+    // Each line is `SERVICE/TYPE/PARAMETER = VALUE`.
+    for line in postconf(postfix, &["-xP"])?.lines() {
+        let Some((name, value)) = line.split_once(" = ") else { continue };
+        let is_weak = name.ends_with("_tls_security_level") && falls_back(value);
+        require!(!is_weak, Setting::PostfixFallback(format!("master.cf has {line}")));
+        require!(!name.ends_with("/tls_config_file"), Setting::PostfixOverride(line.into()));
+    }
+    Ok(())
+}
+
+pub(super) fn risk_in_script(postfix: &Program) -> Option<&'static str> {
+    let is_started = postfix.has_argument(&["start", "start-fg"]);
+    is_started.then_some("clears its environment, and may be classical as it is set up")
+}
+
+fn write(tls: &Tls<'_>, _: Option<&Site>) -> Result<String> {
+    let version = tls.program.map(version).transpose()?;
+    let files = tls.files([
+        |cert| format!("smtpd_tls_cert_file = {cert}\n"),
+        |key| format!("smtpd_tls_key_file = {key}\n"),
+        |ca| format!("smtpd_tls_CAfile = {ca}\nsmtpd_tls_req_ccert = yes\n"),
+    ])?;
+    let file = tls.quote(&configuration::keep(tls.library, tls.policy, &Store::open()?)?)?;
+    let [curves, fields] = GROUP_LISTS;
+    let no_groups = match version.is_some_and(|version| version < EMPTY_LISTS) {
+        true => format!("{curves} = ,"),
+        false => format!("{curves} =\n{fields} ="),
+    };
+    let mut text = format!(
+        "# For main.cf; then restart Postfix. It needs neither `ringless exec` nor OPENSSL_CONF.\n\
+         tls_config_file = {file}\ntls_config_name = {EVERY_PROGRAM}\n\
+         # No groups, so that those of that file stay. Postfix may warn of it.\n{no_groups}\n"
+    );
+    if !tls.policy.allows_classical() {
+        text += "# TLS is mandatory, since a failed handshake would otherwise lead to plaintext.\n\
+                 # If you have a stricter level, such as `secure`, keep it.\n";
+        for side in ["smtpd", "smtp"] {
+            text += &format!("{side}_tls_security_level = encrypt\n");
+            text += &format!("{side}_tls_mandatory_protocols = >=TLSv1.3\n");
+        }
+    }
+    Ok(text + &files)
+}
+
+/// Fails for a version that cannot use our groups.
+fn version(postfix: &Program) -> Result<[u32; 2]> {
+    let default = |name| postconf(postfix, &["-dh", name]);
+    let name = default("mail_version")?;
+    let mut numbers = name.split(['.', '-']).map(|number| number.parse().unwrap_or(0));
+    let version = [(); 2].map(|()| numbers.next().unwrap_or(0));
+    let is_fit =
+        !default("tls_config_file")?.is_empty() && !([3, 8]..EMPTY_LISTS).contains(&version);
+    require!(is_fit, Error::Unreachable(postfix.path.clone(), Unreachable::Postfix(name)));
+    Ok(version)
+}
+
+/// None if this version has no such parameter.
+fn parameter(postfix: &Program, name: &str) -> Result<Option<String>> {
+    let line = postconf(postfix, &["-x", name])?;
+    Ok(line.split_once('=').map(|(_, value)| value.trim().into()))
+}
+
+fn postconf(postfix: &Program, arguments: &[&str]) -> Result<String> {
+    let folder = postfix.option("-c");
+    let folder = folder.iter().flat_map(|folder| ["-c", folder]);
+    postfix.ask(&postfix.sibling("postconf")?, folder.chain(arguments.iter().copied()))
+}

@@ -1,0 +1,104 @@
+//! Text that stays text in each format. What a format cannot express is refused.
+
+use std::path::Path;
+use std::slice;
+
+use crate::error::{Error, Result, require};
+
+/// A value, or an included path.
+pub(crate) fn openssl(text: &[u8]) -> Vec<u8> {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./:,*?".contains(byte);
+    if !text.is_empty() && text.iter().all(is_plain) {
+        return text.into();
+    }
+    let escaped = text.iter().flat_map(|byte| match byte {
+        // Escapes for line ends work only outside the quotes.
+        b'\n' => br#""\n""#,
+        b'\r' => br#""\r""#,
+        b'"' => br#"\""#.as_slice(),
+        b'\\' => br"\\",
+        _ => slice::from_ref(byte),
+    });
+    b"\"".iter().chain(escaped).chain(b"\"").copied().collect()
+}
+
+/// A section's name, between its brackets, where quotes do not work.
+pub(crate) fn openssl_section(name: &str) -> String {
+    let escape = |c: char| match c {
+        '\n' => r"\n".into(),
+        '\r' => r"\r".into(),
+        _ if c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii() => c.to_string(),
+        _ => format!("\\{c}"),
+    };
+    name.chars().map(escape).collect()
+}
+
+pub(crate) fn nginx(text: &str) -> Result<String> {
+    require!(!text.contains('$'), unquotable("nginx", "$", text));
+    Ok(double_quoted(text).replace('\n', r"\n").replace('\r', r"\r"))
+}
+
+pub(crate) fn apache(text: &str) -> Result<String> {
+    require!(!text.contains("${"), unquotable("Apache", "${", text));
+    require!(!text.contains(['\n', '\r']), unquotable("Apache", "line end", text));
+    Ok(double_quoted(text))
+}
+
+/// Nothing is special between single quotes, and escapes work outside them.
+pub(crate) fn haproxy(text: &str) -> Result<String> {
+    Ok(format!("'{}'", text.replace('\'', r"'\''").replace('\n', r"'\n'").replace('\r', r"'\r'")))
+}
+
+/// A value is the rest of its line, trimmed.
+pub(crate) fn stunnel(text: &str) -> Result<String> {
+    let fits = !text.contains(['\n', '\r']) && text == text.trim_ascii();
+    require!(fits, unquotable("stunnel", "line end or outer space", text));
+    Ok(text.into())
+}
+
+pub(crate) fn postgresql(text: &str) -> Result<String> {
+    let escaped = text.replace('\\', r"\\").replace('\'', "''");
+    Ok(format!("'{}'", escaped.replace('\n', r"\n").replace('\r', r"\r")))
+}
+
+/// Postfix has no quotes, and splits some values at spaces and commas.
+pub(crate) fn postfix(text: &str) -> Result<String> {
+    let fits = !text.contains(|c: char| c.is_ascii_whitespace() || c == ',');
+    require!(fits, unquotable("Postfix", "space, line end or comma", text));
+    Ok(text.replace('$', "$$"))
+}
+
+/// systemd and shells read quotes in a file of variables, but Docker keeps them.
+pub(crate) fn environment(text: &str) -> Result<String> {
+    let fits = text.chars().all(|c| c.is_alphanumeric() || "_-./:,+@".contains(c));
+    require!(fits, unquotable("a file of variables", "space or punctuation", text));
+    Ok(text.into())
+}
+
+pub(crate) fn as_text(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| Error::NotUtf8(path.into()))
+}
+
+fn unquotable(format: &'static str, part: &'static str, text: &str) -> Error {
+    Error::Unquotable { format, part, text: text.into() }
+}
+
+fn double_quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', r#"\""#))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_end_never_starts_a_new_setting() {
+        for quote in [nginx, apache, haproxy, stunnel, postgresql, postfix, environment] {
+            assert!(quote("/etc/é.pem").unwrap().contains("/etc/é.pem"));
+            for text in ["a\nb", "a\rb"] {
+                assert!(!quote(text).is_ok_and(|quoted| quoted.contains(['\n', '\r'])));
+            }
+        }
+        assert_eq!(openssl(b"a\n$b\""), br#""a"\n"$b\"""#);
+    }
+}

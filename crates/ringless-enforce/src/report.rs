@@ -1,0 +1,127 @@
+//! What OpenSSL really negotiates and refuses under the present configuration.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use ringless_tls::{Policy, PostQuantumGroup};
+
+use crate::error::Result;
+use crate::library::Library;
+use crate::program::Program;
+use crate::programs::{self, Reached};
+use crate::proof::Proof;
+use crate::{public, settings, wrappers};
+
+const ML_KEM: &str = PostQuantumGroup::X25519MlKem768.name();
+
+/// What was found. A field is empty if the check did not get as far as trying it.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Report {
+    /// libssl's version and path.
+    pub library: Option<String>,
+    /// The file that it reads.
+    pub configuration: Option<String>,
+    /// The group of a handshake between two ends that are as configured.
+    pub group: Option<String>,
+    /// The provider that served it.
+    pub provider: Option<String>,
+    /// Whether a program can get X25519MLKEM768, where the library has it.
+    pub x25519mlkem768: Option<Verdict>,
+    /// Whether it can get a classical group.
+    pub classical_groups: Option<Verdict>,
+    /// Whether it can get TLS 1.2 with RSA.
+    pub tls_1_2: Option<Verdict>,
+    /// Every group that it can get, though it is none of the policy's post-quantum ones.
+    pub other_groups_accepted: Option<Vec<String>>,
+    /// Weak points that do not break the policy.
+    pub notes: Vec<&'static str>,
+}
+
+/// What a program gets if it insists on something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, derive_more::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// The handshake succeeds.
+    #[display("accepted")]
+    Accepted,
+    /// It fails.
+    #[display("refused")]
+    Refused,
+}
+
+fn verdict(is_accepted: bool) -> Option<Verdict> {
+    Some(if is_accepted { Verdict::Accepted } else { Verdict::Refused })
+}
+
+impl Report {
+    /// Examines a program with its arguments, or else the system's OpenSSL. The result says whether
+    /// the policy holds, and the report how far the check got.
+    pub fn examine(program: Option<(&OsStr, &[OsString])>, policy: &Policy) -> (Self, Result<()>) {
+        let mut report = Self::default();
+        let mut examine = || {
+            let Reached { library, key, own_file } = match program {
+                None => Reached::ordinary(Library::system()?),
+                Some((name, arguments)) => {
+                    programs::reach(&wrappers::chain(Program::find(name, arguments)?)?, policy)?
+                }
+            };
+            let file =
+                if own_file.is_some() { own_file } else { settings::current_file(&library)? };
+            report.try_handshakes(&library, file.as_deref(), key, policy)
+        };
+        let outcome = examine();
+        (report, outcome)
+    }
+
+    fn try_handshakes(
+        &mut self,
+        library: &Library,
+        file: Option<&Path>,
+        key: &str,
+        policy: &Policy,
+    ) -> Result<()> {
+        self.library = Some(library.to_string());
+        self.configuration = Some(file.unwrap_or("none".as_ref()).display().to_string());
+        file.map(public::check_includes).transpose()?;
+        let proof = Proof::start(library, file, key, policy)?;
+        self.group = Some(proof.negotiated.name.clone());
+        self.provider = Some(proof.negotiated.provider.clone());
+        if proof.probe.knows(ML_KEM) {
+            self.x25519mlkem768 = verdict(proof.probe.insist_on(ML_KEM).is_ok());
+        }
+        let overrides = proof.try_overrides()?;
+        self.classical_groups = verdict(overrides.groups.iter().any(|group| group.is_classical));
+        self.tls_1_2 = verdict(overrides.tls_1_2);
+        self.other_groups_accepted =
+            Some(overrides.groups.iter().map(|it| it.name.clone()).collect());
+        proof.check(&overrides)?;
+
+        self.note_what_others_get(library, &proof);
+        let for_others = file.and_then(|file| public::settings(library, file).ok());
+        if !for_others.is_some_and(|public| public.providers(key).any(|it| it.is_ours())) {
+            self.notes.push(
+                "the lines that load the provider are closed to other users, or depend on the \
+                 environment. A process that cannot read them is classical.",
+            );
+        }
+        Ok(())
+    }
+
+    fn note_what_others_get(&mut self, library: &Library, proof: &Proof<'_>) {
+        let has_tiers = library.version.has_ml_kem();
+        let from_undecided_client = proof.probe.offer(&format!("X25519:{}", proof.negotiated.name));
+        if from_undecided_client.is_ok_and(|negotiated| negotiated.name != proof.negotiated.name) {
+            self.notes.push(match has_tiers {
+                true => "a client that lists X25519 first gets X25519. Put `/` after our groups.",
+                false => {
+                    "a client that lists X25519 first gets X25519. Before OpenSSL 3.5, clients must \
+                     list our groups first, or the server must offer no others."
+                }
+            });
+        }
+        if has_tiers && proof.probe.offer("X25519").is_ok() && proof.probe.offer(ML_KEM).is_err() {
+            self.notes
+                .push("other clients have lost X25519MLKEM768. End the list with `/DEFAULT`.");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The commands that stand plainly in a shell script.
+//!
+//! This only lets `exec` refuse early. It expands nothing but `"$@"`, so a command that the script
+//! puts together as it runs is not found.
+
+use std::ffi::OsString;
+use std::fs;
+
+use crate::program::Program;
+
+const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
+/// Words that may stand before a command's name.
+const PREFIXES: [&str; 8] = ["exec", "command", "if", "then", "else", "do", "!", "{"];
+
+/// Each command, as its name and its arguments. Anything but a shell has none.
+pub(crate) fn commands(shell: &Program) -> Vec<Vec<OsString>> {
+    let Some((text, arguments)) = script(shell) else { return Vec::new() };
+    let is_prefix = |word: &String| PREFIXES.contains(&&**word) || word.contains('=');
+    let expand = |word: String| if word == "$@" { arguments.to_vec() } else { vec![word.into()] };
+    let text = text.replace("\\\n", "");
+    let commands = text.lines().flat_map(split_line);
+    commands.map(|it| it.into_iter().skip_while(is_prefix).flat_map(expand).collect()).collect()
+}
+
+/// What the shell is to run, and the arguments of that.
+fn script(shell: &Program) -> Option<(String, &[OsString])> {
+    if !SHELLS.contains(&&*shell.name()) {
+        return None;
+    }
+    let (mut words, mut is_inline) = (shell.arguments.iter(), false);
+    loop {
+        let word = words.next()?;
+        match word.to_string_lossy().strip_prefix('-') {
+            Some(long) if long.starts_with('-') => {}
+            Some(letters) => {
+                is_inline |= letters.contains('c');
+                if letters.ends_with('o') {
+                    words.next();
+                }
+            }
+            None if is_inline => {
+                let _own_name = words.next();
+                return Some((word.to_string_lossy().into(), words.as_slice()));
+            }
+            None => {
+                // Reading a pipe would take the script away from the shell.
+                let file = Some(shell.folder.join(word)).filter(|file| file.is_file())?;
+                let text = String::from_utf8_lossy(&fs::read(file).ok()?).into();
+                return Some((text, words.as_slice()));
+            }
+        }
+    }
+}
+
+/// The words of each command on a line, without their quotes.
+fn split_line(line: &str) -> Vec<Vec<String>> {
+    let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
+    let mut open_quote = None;
+    for letter in line.chars().chain([';']) {
+        match (open_quote, letter) {
+            (None, '\'' | '"') => open_quote = Some(letter),
+            (Some(quote), _) if letter == quote => open_quote = None,
+            (None, '#') if word.is_empty() => break,
+            (None, ' ' | '\t' | ';' | '&' | '|') => {
+                if !word.is_empty() {
+                    words.push(std::mem::take(&mut word));
+                }
+                if !letter.is_whitespace() {
+                    commands.push(std::mem::take(&mut words));
+                }
+            }
+            _ => word.push(letter),
+        }
+    }
+    commands.push(words);
+    commands
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_commands_that_stand_plainly() {
+        let script = "cd '/a; b' && A=1 exec nginx \\\n -c \"$@\" # ; postfix";
+        let mut found =
+            commands(&Program::of(&["bash", "-eo", "pipefail", "-c", script, "0", "x"]));
+        found.retain(|words| !words.is_empty());
+        assert_eq!(found, [&["cd", "/a; b"][..], &["nginx", "-c", "x"]]);
+        assert!(commands(&Program::of(&["python3", "-c", script])).is_empty());
+    }
+}
