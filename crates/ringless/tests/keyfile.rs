@@ -147,6 +147,9 @@ fn anything_else_is_refused_for_what_it_is() {
         ([&der[..], &[0]].concat(), "damaged"),
         ([&der[..der.len() - 1], &[!der[der.len() - 1]]].concat(), "damaged"),
         (vec![b' '; keyfile::MAX_LEN + 1], "over 1 MiB"),
+        ([&der[..], &[0x30, 0].repeat(5000)].concat(), "over 4096 values"),
+        (pem.replacen("-\nM", "-\nProc-Type: 4,ENCRYPTED\nM", 1).into(), "not supported"),
+        (pem.repeat(50).into(), "over 1 MiB"),
     ] {
         let error = PrivateKey::from_key_file(&file).unwrap_err().to_string();
         assert!(error.contains(cause), "{error:?} should say {cause:?}");
@@ -284,7 +287,7 @@ fn among_several_blocks_the_one_key_of_ours_is_found_and_two_are_refused() {
     );
     assert_eq!(PublicKey::from_key_file((file + &public(&other)).as_bytes()).err(), ambiguous);
     let error = Contents::decode(foreign.as_bytes(), None, None).unwrap_err();
-    assert_eq!(error, KeyFileError::OtherAlgorithm("RSA".into()).into());
+    assert_eq!(error, KeyFileError::OtherAlgorithm("Ed25519".into()).into());
 }
 
 #[test]
@@ -397,6 +400,7 @@ fn pem_is_read_alike_in_memory_and_as_a_stream() {
         (block.into(), 1),
         (block.trim_end().repeat(3), 3),
         (block.replace('\n', " "), 1),
+        (block.replace("END X509 CRL-", "END X509 CRL").repeat(2), 2),
         (block.replace("RE", "R\n# remark - with a dash\nE"), 1),
         (block.chars().flat_map(|letter| [letter, '\0']).collect(), 1),
         (block.trim_end_matches(['-', '\n']).into(), 1),
@@ -524,6 +528,8 @@ fn every_slip_in_a_short_key_is_caught() {
         }
         assert_eq!(typo(&SHORT.as_bytes()[..at]), Typo::Length(at));
     }
+    let before_pem = SHORT.replace('Z', "2") + &armoured("PUBLIC KEY", b"DER");
+    assert_eq!(typo(before_pem.as_bytes()), Typo::Checksum);
     assert_eq!(typo(SHORT.repeat(2).as_bytes()), Typo::Length(148));
     assert_eq!(typo(SHORT.replace("-1", "-l").as_bytes()), Typo::Separator);
 }

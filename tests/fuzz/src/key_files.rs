@@ -1,9 +1,15 @@
-//! A damaged key file or certificate is refused, or else holds a whole key.
+//! A damaged key file or certificate is refused, or else holds a whole key. PEM reads the same from
+//! a stream as from memory.
 
+use std::io::{BufReader, Read};
 use std::sync::LazyLock;
 
 use arbitrary::Arbitrary;
-use ringless::keyfile::{self, Contents, KeyFileError};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use chacha20::ChaCha20Rng;
+use ringless::keyfile::pem::{self, Damage};
+use ringless::keyfile::{self, Contents, KeyFileError, ShortKey};
+use ringless::rand_core::SeedableRng;
 use ringless::{Algorithm, Error, Item, PrivateKey, PublicKey};
 
 use crate::edit::{Edits, Pick};
@@ -13,6 +19,7 @@ pub struct Input {
     key: Pick,
     form: Pick,
     name_the_algorithm: bool,
+    buffer_len: u8,
     edits: Edits,
 }
 
@@ -27,14 +34,15 @@ const PASSPHRASE: &[u8] = b"open sesame";
 /// A key of each FrodoKEM set and listed hybrid, and its files.
 static KEYS: LazyLock<Vec<(PrivateKey, Vec<File>)>> = LazyLock::new(|| {
     let with_files = |algorithm: Algorithm| {
-        let key = PrivateKey::from_seed(algorithm, &vec![1; algorithm.seed_len()?]).unwrap();
-        let files = files_of(&key);
-        Some((key, files))
+        let short =
+            ShortKey::generate_with_rng(algorithm, &mut ChaCha20Rng::from_seed([1; 32])).ok()?;
+        Some((short.private_key().clone(), files_of(&short)))
     };
     Algorithm::listed().filter_map(with_files).collect()
 });
 
-fn files_of(key: &PrivateKey) -> Vec<File> {
+fn files_of(short: &ShortKey) -> Vec<File> {
+    let (key, short) = (short.private_key(), short.to_text().as_bytes().to_vec());
     let [der, pem] = [key.to_der(), key.to_pem()].map(|file| file.as_bytes().to_vec());
     let public_der = key.public_key().to_der().unwrap();
     let public_pem = key.public_key().to_pem().unwrap().into_bytes();
@@ -42,10 +50,15 @@ fn files_of(key: &PrivateKey) -> Vec<File> {
         MCowBQYDK2VwAyEAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=\n\
         -----END PUBLIC KEY-----\n";
     let bundle = [&foreign[..], &public_pem, &pem].concat();
+    let trusted = [certificate(&public_der), vec![0x30, 0]].concat();
+    let trusted = pem::encode("TRUSTED CERTIFICATE", &trusted);
+    let team = [b"# -----BEGIN PUBLIC KEY-----\r\n", trusted.as_bytes(), &public_pem].concat();
     let [with_pbkdf2, with_scrypt] = encrypted(&der);
     let private = |bytes| File { bytes, holds: [true, false] };
     let public = |bytes| File { bytes, holds: [false, true] };
     vec![
+        private(short.to_ascii_lowercase().chunks(5).collect::<Vec<_>>().join(&b' ')),
+        private(short),
         private(der),
         private(pem),
         private(with_pbkdf2),
@@ -53,6 +66,7 @@ fn files_of(key: &PrivateKey) -> Vec<File> {
         public(certificate(&public_der)),
         public(public_der),
         public(public_pem),
+        public(team),
         File { bytes: bundle, holds: [true, true] },
         // For an input that is all the fuzzer's own.
         File { bytes: vec![], holds: [false, false] },
@@ -95,6 +109,10 @@ impl Input {
         let file = self.edits.on(bytes);
         let algorithm = self.name_the_algorithm.then_some(original.algorithm());
         _ = described(keyfile::identify(&file));
+        let named = keyfile::recognise(&file).map(|found| found.with_advice());
+        check_message(&named.unwrap_or_default());
+        compare_readers(&file, usize::from(self.buffer_len) + 1);
+        let all = described(PublicKey::decode_all(&file));
         let public = described(PublicKey::decode(&file, algorithm));
         let private = described(PrivateKey::decode(&file, algorithm, Some(PASSPHRASE)));
         let either = described(Contents::decode(&file, algorithm, None));
@@ -104,6 +122,10 @@ impl Input {
             assert_eq!(either.is_ok() || is_locked, holds.contains(&true));
         }
 
+        if let Ok(all) = all {
+            assert!(public.iter().all(|key| all.iter().any(|(listed, _)| listed == key)));
+            assert!(!all.is_empty() && private.is_err());
+        }
         if let Ok(key) = public {
             assert_eq!(PublicKey::from_key_file(&key.to_der().unwrap()), Ok(key));
         }
@@ -113,12 +135,34 @@ impl Input {
     }
 }
 
-/// Writing the error is part of the test, and it must stay short and printable.
+fn compare_readers(file: &[u8], buffer_len: usize) {
+    let mut reader = pem::Reader::new(BufReader::with_capacity(buffer_len, file));
+    for block in pem::blocks(file) {
+        // A stream has no use for a lone END line, and is not read past a block that is damaged.
+        if block.der == Err(Damage::NoBegin) {
+            continue;
+        }
+        let Some(label) = reader.next_block(u64::MAX).unwrap() else {
+            return assert!(block.der == Err(Damage::NoEnd));
+        };
+        assert_eq!(label.to_string(), block.label.to_string());
+        let mut text = Vec::new();
+        let streamed = reader.read_to_end(&mut text).ok().and(BASE64_STANDARD.decode(&text).ok());
+        assert!(streamed.as_deref() == block.der.as_ref().ok().map(|der| der.as_bytes()));
+        if streamed.is_none() {
+            return;
+        }
+    }
+    assert!(reader.next_block(u64::MAX).unwrap().is_none());
+}
+
+/// Writing the error is part of the test.
 fn described<T>(result: Result<T, Error>) -> Result<T, Error> {
-    result.inspect_err(|error| {
-        let message = error.to_string();
-        assert!(message.len() < 1000 && !message.contains(char::is_control), "{message:?}");
-    })
+    result.inspect_err(|error| check_message(&error.to_string()))
+}
+
+fn check_message(message: &str) {
+    assert!(message.len() < 1000 && !message.contains(char::is_control), "{message:?}");
 }
 
 /// Only a hybrid's scalar and the rejection secret, which come first, can change unseen.

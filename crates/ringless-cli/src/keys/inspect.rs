@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use ringless::keyfile::{Contents, KeyFileError};
-use ringless::{Algorithm, Error, Item};
+use base16ct::HexDisplay;
+use ringless::keyfile::{self, Contents, FileType, KeyFileError};
+use ringless::{Algorithm, Error, Item, PublicKey};
+use ringless_pki::{Certificate, read_certificates};
 use serde_json::{Value, json};
-use x509_cert::der::Decode;
 
 use super::reading::{Input, Naming, PassphraseArgs};
 use crate::encryption;
@@ -20,7 +21,7 @@ Examples:
   ringless inspect alice.pub
   ringless inspect alice.key --json")]
 pub(crate) struct InspectArgs {
-    /// A key, a certificate, an encrypted file, or raw bytes
+    /// Keys, certificates, an encrypted file, or raw bytes
     file: PathBuf,
     #[command(flatten)]
     naming: Naming,
@@ -42,37 +43,59 @@ pub(crate) fn inspect(args: InspectArgs) -> Result<()> {
     let input = Input { path: &args.file, bytes: files::read_start(&file, &args.file)? };
     if let Some(described) = encryption::describe(&input.bytes, &file) {
         let (lines, json) = described.with_context(|| named(&args.file))?;
-        return Report { lines, json }.print(args.json);
+        return print_all(vec![Report { lines, json }], args.json);
     }
     let decode =
         |bytes: &[u8], passphrase: Option<&[u8]>| Contents::decode(bytes, algorithm, passphrase);
-    let report = match input.unlock(&args.passphrase, decode) {
-        Ok((contents, encrypted)) => describe_key(&contents, encrypted),
-        Err(error) => match (error.downcast_ref(), describe_raw(&input.bytes)) {
-            // Raw bytes can begin like DER by chance.
-            (
-                Some(Error::KeyFile(KeyFileError::NotAKeyFile | KeyFileError::Malformed(_))),
-                Some(raw),
-            ) => raw,
-            (Some(Error::KeyFile(KeyFileError::NotAKeyFile)), None) => bail!(
-                "{} is not a key, a certificate or an encrypted file, and its {} bytes are no raw \
-                 key, ciphertext or seed",
-                named(&args.file),
-                input.bytes.len()
-            ),
-            _ => return Err(error),
-        },
+    let reports = match input.unlock(&args.passphrase, decode) {
+        Ok((contents, encrypted)) => vec![describe_key(&contents, encrypted)],
+        Err(error) => describe_other(&input, error)?,
     };
-    report.print(args.json)
+    print_all(reports, args.json)
 }
 
-impl Report {
-    fn print(&self, json: bool) -> Result<()> {
-        if json {
-            return print_json(&self.json);
+/// In JSON the first report is the object, and holds any others.
+fn print_all(mut reports: Vec<Report>, json: bool) -> Result<()> {
+    if json {
+        let mut first = reports.remove(0).json;
+        if !reports.is_empty() {
+            first["others"] = reports.into_iter().map(|report| report.json).collect();
         }
-        let line = |(label, value): &(&str, String)| format!("{:16}{value}\n", format!("{label}:"));
-        print(self.lines.iter().map(line).collect::<String>())
+        return print_json(&first);
+    }
+    let line = |(label, value): &(&str, String)| format!("{:16}{value}\n", format!("{label}:"));
+    let texts = reports.iter().map(|report| report.lines.iter().map(line).collect());
+    print(texts.collect::<Vec<String>>().join("\n"))
+}
+
+/// A file that does not hold exactly one key of ours, for this reason.
+fn describe_other(input: &Input<'_>, error: anyhow::Error) -> Result<Vec<Report>> {
+    use KeyFileError::{Ambiguous, Malformed, NotAKeyFile, OtherAlgorithm, OtherContent};
+    let Some(Error::KeyFile(cause)) = error.downcast_ref() else { return Err(error) };
+    let (bytes, name) = (&input.bytes[..], named(input.path));
+    match (cause, keyfile::recognise(bytes), describe_raw(bytes)) {
+        // Raw bytes can begin like DER by chance.
+        (NotAKeyFile | Malformed(_), None, Some(raw)) => Ok(vec![raw]),
+        (NotAKeyFile, ..) => bail!(
+            "{name} is not a key, a certificate or an encrypted file, and its {} bytes are no raw \
+             key, ciphertext or seed",
+            bytes.len()
+        ),
+        (Ambiguous, ..) => {
+            let keys = PublicKey::decode_all(bytes).map_err(|_| error)?;
+            Ok(keys.into_iter().map(|key| describe_key(&key.into(), false)).collect())
+        }
+        (OtherAlgorithm(_) | OtherContent(_), Some(found), _) => match read_certificates(bytes) {
+            // A signed message may quote certificates in its content.
+            Ok(all) if found.file_type != FileType::SignedCms => {
+                Ok(all.iter().map(describe_certificate).collect())
+            }
+            Err(damage) if found.file_type == FileType::Certificate => Err(damage).context(name),
+            _ => {
+                bail!("{name} is {}, not a FrodoKEM key or a certificate", found.with_advice())
+            }
+        },
+        _ => Err(error),
     }
 }
 
@@ -86,7 +109,7 @@ fn describe_key(contents: &Contents, encrypted: bool) -> Report {
     let security = algorithm.security().expect("every named algorithm has figures");
     let (classical, quantum) = (security.classical_bits, security.quantum_bits);
     let warning = weakness(algorithm).map(|weak| format!("; {weak}")).unwrap_or_default();
-    let (fingerprint, identifier) = (key.fingerprint().ok().map(hex), hex(key.key_identifier()));
+    let fingerprint = key.fingerprint().ok().map(|hash| hex(&hash));
     let mut report = Report {
         json: json!({
             "kind": kind,
@@ -96,7 +119,6 @@ fn describe_key(contents: &Contents, encrypted: bool) -> Report {
             "classical_bits": classical,
             "quantum_bits": quantum,
             "fingerprint": fingerprint,
-            "key_identifier": identifier,
         }),
         lines: vec![
             ("Kind", format!("{kind}{}", if encrypted { ", encrypted" } else { "" })),
@@ -105,28 +127,45 @@ fn describe_key(contents: &Contents, encrypted: bool) -> Report {
         ],
     };
     report.lines.extend(fingerprint.map(|fingerprint| ("Fingerprint", fingerprint)));
-    report.lines.push(("Key identifier", identifier));
-    if let Contents::Certificate(_, certificate) = contents {
-        add_certificate(&mut report, certificate.as_der());
+    report.add("Key identifier", "key_identifier", hex(&key.key_identifier()));
+    // A certificate that breaks RFC 5280 still carries its key.
+    if let Contents::Certificate(_, carrier) = contents
+        && let Ok(certificate) = Certificate::from_der(carrier.as_der())
+    {
+        report.add_claims(&certificate);
     }
     report
 }
 
-/// What the certificate claims, if it keeps to RFC 5280 well enough to be read.
-fn add_certificate(report: &mut Report, der: &[u8]) {
-    if let Ok(certificate) = x509_cert::Certificate::from_der(der) {
-        let signed = certificate.tbs_certificate();
-        for (label, field, value) in [
-            ("Subject", "subject", signed.subject().to_string()),
-            ("Issuer", "issuer", signed.issuer().to_string()),
-            ("Serial number", "serial_number", hex(signed.serial_number().as_bytes())),
-            ("Expires", "not_after", signed.validity().not_after.to_string()),
-        ] {
-            report.lines.push((label, printable(&value)));
-            report.json[field] = value.into();
-        }
+fn describe_certificate(certificate: &Certificate) -> Report {
+    let mut report = Report { lines: vec![], json: json!({}) };
+    report.add("Kind", "kind", "certificate");
+    report.add("Key", "key", certificate.key());
+    report.add("Fingerprint", "fingerprint", certificate.fingerprint());
+    report.add_claims(certificate);
+    report
+}
+
+impl Report {
+    fn add(&mut self, label: &'static str, field: &str, value: impl ToString) {
+        self.lines.push((label, printable(&value.to_string())));
+        self.json[field] = value.to_string().into();
     }
-    report.lines.push(("Signature", "not checked".into()));
+
+    fn add_claims(&mut self, certificate: &Certificate) {
+        self.add("Subject", "subject", certificate.subject());
+        let names =
+            Vec::from_iter(certificate.names().iter().map(|it| format!("{}:{it}", it.kind())));
+        self.lines.extend(names.iter().map(|name| ("Name", printable(name))));
+        self.json["names"] = names.into();
+        self.add("Issuer", "issuer", certificate.issuer());
+        self.add("Serial number", "serial_number", hex(certificate.serial_number()));
+        self.add("Valid from", "not_before", certificate.not_before());
+        self.add("Expires", "not_after", certificate.not_after());
+        self.json["ca"] = certificate.is_ca().into();
+        self.lines.push(("CA", if certificate.is_ca() { "yes" } else { "no" }.into()));
+        self.lines.push(("Signature", "not checked".into()));
+    }
 }
 
 /// What bytes of this length could be, unless they are text.
@@ -147,6 +186,6 @@ fn describe_raw(bytes: &[u8]) -> Option<Report> {
     Some(Report { lines, json })
 }
 
-fn hex(public: impl AsRef<[u8]>) -> String {
-    public.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+fn hex(bytes: &[u8]) -> String {
+    format!("{:x}", HexDisplay(bytes))
 }

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use ringless::keyfile::{Contents, Format};
+use ringless::keyfile::{self, Contents, ShortKey};
 use ringless::{Algorithm, PrivateKey};
 
 use super::reading::{Input, Naming, PassphraseArgs};
-use super::writing::{Writing, check_outputs, write_together};
+use super::writing::{Format, Writing, check_outputs, write_together};
 use crate::files::{Access, Output, named};
 use crate::output::Usage;
 
@@ -16,6 +16,7 @@ use crate::output::Usage;
 Examples:
   ringless keygen --out alice.key --pub alice.pub
   ringless keygen --out alice.key --pub alice.pub --passphrase
+  ringless keygen --format short --out paper.key --pub paper.pub
   ringless keygen -a FrodoKEM-1344-AES+P-521 --out archive.key")]
 pub(crate) struct KeygenArgs {
     /// A FrodoKEM set or hybrid, from `ringless list` [default: FrodoKEM-976-AES+P-384]
@@ -45,9 +46,12 @@ pub(crate) fn keygen(args: KeygenArgs) -> Result<()> {
     let (writing, passphrase_file) = (&args.writing, args.passphrase_file.as_deref());
     let algorithm = args.algorithm()?;
     let seed = args.seed.as_deref().map(Input::read).transpose()?;
-    let key = match &seed {
-        Some(seed) => seed.decode(|seed| PrivateKey::from_seed(algorithm, seed))?,
-        None => PrivateKey::generate(algorithm)?,
+    let short =
+        (writing.format == Format::Short).then(|| ShortKey::generate(algorithm)).transpose()?;
+    let key = match (&short, &seed) {
+        (Some(short), _) => short.private_key().clone(),
+        (None, Some(seed)) => seed.decode(|seed| PrivateKey::from_seed(algorithm, seed))?,
+        (None, None) => PrivateKey::generate(algorithm)?,
     };
     let out = Output::create(&args.out, Access::Owner, writing.force)?;
     let public = args.public.as_deref();
@@ -58,8 +62,12 @@ pub(crate) fn keygen(args: KeygenArgs) -> Result<()> {
 
     let passphrase =
         writing.new_passphrase(passphrase_file, args.passphrase, "--passphrase-file")?;
-    let private_bytes = key.encode(writing.format(), passphrase.as_deref().map(Vec::as_slice))?;
-    let public_bytes = key.public_key().encode(writing.format())?;
+    let format = if short.is_some() { keyfile::Format::Pem } else { writing.format()? };
+    let private_bytes = match short {
+        Some(short) => short.to_text(),
+        None => key.encode(format, passphrase.as_deref().map(Vec::as_slice))?,
+    };
+    let public_bytes = key.public_key().encode(format)?;
     let mut outputs = vec![(out, private_bytes.as_bytes())];
     outputs.extend(public.map(|public| (public, &public_bytes[..])));
     write_together(outputs)
@@ -68,7 +76,10 @@ pub(crate) fn keygen(args: KeygenArgs) -> Result<()> {
 impl KeygenArgs {
     /// Seeds and raw keys get no default: one that changed would silently change what they mean.
     fn algorithm(&self) -> Result<Algorithm> {
-        let unnamed = match (self.algorithm, &self.seed, self.writing.format()) {
+        let unnamed = match (self.algorithm, &self.seed, self.writing.format) {
+            (_, Some(_), Format::Short) => {
+                bail!(Usage("a short key cannot come from a seed".into()))
+            }
             (Some(algorithm), ..) => return Ok(algorithm),
             (None, Some(_), _) => "a seed",
             (None, None, Format::Raw) => "a raw key",
@@ -106,13 +117,13 @@ pub(crate) struct PubkeyArgs {
 pub(crate) fn pubkey(
     PubkeyArgs { key, out, naming, passphrase, writing }: PubkeyArgs,
 ) -> Result<()> {
-    let (algorithm, input) = (naming.algorithm()?, Input::read(&key)?);
+    let (format, algorithm, input) = (writing.format()?, naming.algorithm()?, Input::read(&key)?);
     let out = Output::create(&out, Access::Everyone, writing.force)?;
     check_outputs(&[&out], &[&input], &[passphrase.file()])?;
     let (contents, _) = input
         .unlock(&passphrase, |bytes, passphrase| Contents::decode(bytes, algorithm, passphrase))
         .map_err(Naming::advise)?;
-    out.write(&contents.public_key().encode(writing.format())?)
+    out.write(&contents.public_key().encode(format)?)
 }
 
 #[derive(clap::Args)]
@@ -146,7 +157,8 @@ pub(crate) struct ConvertArgs {
 
 pub(crate) fn convert(args: ConvertArgs) -> Result<()> {
     let (writing, new_file) = (&args.writing, args.new_passphrase_file.as_deref());
-    let (algorithm, input) = (args.naming.algorithm()?, Input::read(&args.key)?);
+    let (format, algorithm) = (writing.format()?, args.naming.algorithm()?);
+    let input = Input::read(&args.key)?;
     let out = Output::create(&args.out, Access::Owner, writing.force)?;
     check_outputs(&[&out], &[&input], &[args.passphrase.file(), new_file])?;
     let (key, was_encrypted) =
@@ -171,5 +183,5 @@ pub(crate) fn convert(args: ConvertArgs) -> Result<()> {
             ))
         );
     }
-    out.write(key.encode(writing.format(), passphrase.as_deref().map(Vec::as_slice))?.as_bytes())
+    out.write(key.encode(format, passphrase.as_deref().map(Vec::as_slice))?.as_bytes())
 }

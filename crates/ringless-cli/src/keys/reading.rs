@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use ringless::keyfile::KeyFileError;
+use ringless::keyfile::{KeyFileError, passphrase_hint};
 use ringless::{Algorithm, Error, PrivateKey, names};
 use zeroize::Zeroizing;
 
@@ -68,11 +68,6 @@ pub(super) fn read_passphrase(path: &Path) -> Result<Passphrase> {
     }
 }
 
-/// Whether it starts or ends with a space, which an editor may have added and nobody can see.
-pub(super) fn is_padded(passphrase: &[u8]) -> bool {
-    passphrase.trim_ascii().len() != passphrase.len()
-}
-
 /// Asks on the terminal, with no echo. Standard input is left for data.
 pub(super) fn ask(prompt: &str, file_option: &str) -> Result<Passphrase> {
     let typed = rpassword::prompt_password(printable(prompt)).map_err(|error| {
@@ -111,13 +106,10 @@ impl<'a> Input<'a> {
             Err(Error::KeyFile(KeyFileError::Encrypted)) => {
                 let passphrase = passphrase.read_once(self.path)?;
                 let opened = decode(&self.bytes, Some(&passphrase));
-                if matches!(opened, Err(Error::KeyFile(KeyFileError::WrongPassphrase)))
-                    && is_padded(&passphrase)
+                if let Err(wrong @ Error::KeyFile(KeyFileError::WrongPassphrase)) = &opened
+                    && let Some(hint) = passphrase_hint(&passphrase)
                 {
-                    bail!(
-                        "{}: the passphrase is wrong; it starts or ends with a space, which counts",
-                        named(self.path)
-                    );
+                    bail!("{}: {wrong}; {hint}", named(self.path));
                 }
                 Ok((self.decode(|_| opened)?, true))
             }

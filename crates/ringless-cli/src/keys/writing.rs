@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use ringless::keyfile;
 
-use super::reading::{Input, Passphrase, ask, is_padded, read_passphrase};
+use super::reading::{Input, Passphrase, ask, read_passphrase};
 use crate::files::{Output, commit_all, named};
 use crate::output::Usage;
 
@@ -13,29 +13,35 @@ use crate::output::Usage;
 pub(super) struct Writing {
     /// The format to write
     #[arg(long, value_enum, default_value = "pem", ignore_case = true)]
-    format: Format,
+    pub(super) format: Format,
     /// Overwrite files that exist
     #[arg(long)]
     pub(super) force: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
     /// Text that names its algorithm
     Pem,
     /// The same in binary
     Der,
     /// The key's bytes alone
     Raw,
+    /// For `keygen`: a private key of 75 characters, for paper. Its public key is PEM
+    Short,
 }
 
 impl Writing {
-    pub(super) fn format(&self) -> keyfile::Format {
-        match self.format {
+    /// The format for a key that already exists.
+    pub(super) fn format(&self) -> Result<keyfile::Format> {
+        Ok(match self.format {
             Format::Pem => keyfile::Format::Pem,
             Format::Der => keyfile::Format::Der,
             Format::Raw => keyfile::Format::Raw,
-        }
+            Format::Short => {
+                bail!(Usage("only `keygen` writes short keys: a key cannot be shortened".into()))
+            }
+        })
     }
 
     /// The passphrase to encrypt a key with: from a file, typed twice, or none.
@@ -46,13 +52,13 @@ impl Writing {
         file_option: &str,
     ) -> Result<Option<Passphrase>> {
         ensure!(
-            !matches!(self.format, Format::Raw) || (file.is_none() && !prompt),
-            Usage("a raw key cannot have a passphrase; use --format pem or der".into())
+            matches!(self.format, Format::Pem | Format::Der) || (file.is_none() && !prompt),
+            Usage("a raw or short key cannot have a passphrase; use --format pem or der".into())
         );
         if let Some(file) = file {
             let passphrase = read_passphrase(file)?;
             ensure!(
-                !is_padded(&passphrase),
+                passphrase.trim_ascii().len() == passphrase.len(),
                 "the passphrase in {} starts or ends with a space, which is easily lost; remove it",
                 named(file)
             );

@@ -15,6 +15,8 @@ fn an_exchange_in_each_format() {
     for (making, naming, hex_len) in [
         ("", "", 64),
         ("-a FrodoKEM-976-AES", "", 48),
+        ("--format short", "", 64),
+        ("-a frodo640shake --format short", "-a FrodoKEM-640-SHAKE", 32),
         ("-a efrodokem640shake --format der", "", 32),
         ("-a frodo1344aes --format raw", "-a FrodoKEM-1344-AES", 64),
         ("-a FrodoKEM-976-AES+P-384 --format raw", "-a p384_frodo976aes", 64),
@@ -162,6 +164,8 @@ fn a_passphrase_is_set_used_changed_and_removed() {
         assert_eq!(output.stdout, secret.as_bytes());
     }
     shell.fails("decaps key ct --passphrase-file new", 1, &["key: the passphrase is wrong"]);
+    shell.write("decomposed", "gro\u{308}ße 1");
+    shell.fails("decaps key ct --passphrase-file decomposed", 1, &["wrong", "encoding", "accents"]);
     shell.write("padded", "größe 1 \n");
     shell.fails("decaps key ct --passphrase-file padded", 1, &["ends with a space"]);
 
@@ -180,6 +184,43 @@ fn a_passphrase_is_set_used_changed_and_removed() {
         shell.write("unclear", text);
         shell.fails("keygen --out other --passphrase-file unclear", 1, &[cause]);
     }
+}
+
+#[test]
+fn a_short_key_is_typed_back_and_lengthened_but_never_the_reverse() {
+    let shell = Shell::new();
+    shell.ok("keygen --format short --out short --pub pub");
+    let short = String::from_utf8(shell.read("short")).unwrap();
+    assert!(short.len() == 76 && short.starts_with("RINGLESS-KEY-1QGP"), "{short}");
+    shell.write("typed", format!("{} \r\n {}", short[..40].to_lowercase(), &short[40..]));
+    shell.ok("convert typed --out long");
+    for key in ["typed", "long"] {
+        assert!(shell.ok(&format!("pubkey {key}")).as_bytes() == shell.read("pub"));
+    }
+    shell.write("letter", "text");
+    shell.ok("encrypt -r pub letter --out file");
+    assert_eq!(shell.ok("decrypt -k typed file"), "text");
+
+    shell.write("typed", short.replacen("1QGP", "1OGP", 1));
+    for line in ["inspect typed", "decrypt -k typed file"] {
+        shell.fails(line, 1, &["typed: the short key is mistyped: character 15"]);
+    }
+    shell.fails("encaps short --out new", 1, &["this is a private key"]);
+    shell.fails("convert long --format short --out new", 2, &["cannot be shortened"]);
+    shell.fails("pubkey long --format short", 2, &["only `keygen`"]);
+    shell.fails("keygen --format short --out new --passphrase-file letter", 2, &["passphrase"]);
+    shell.fails("keygen --format short --out new --seed letter -a frodo640aes", 2, &["seed"]);
+    shell.fails("keygen --format short --out new -a NewHope", 1, &["one-time"]);
+}
+
+#[test]
+fn inspect_describes_each_key_of_a_team() {
+    let shell = Shell::new();
+    let team = ["ann", "bob"].map(|name| shell.ok(&format!("keygen --out {name} --pub -")));
+    shell.write("team", team.concat());
+    let found = shell.json("inspect team");
+    assert_eq!(found["fingerprint"], shell.json("inspect ann")["fingerprint"]);
+    assert_eq!(found["others"][0]["fingerprint"], shell.json("inspect bob")["fingerprint"]);
 }
 
 #[test]

@@ -35,6 +35,13 @@ fn keys_give_the_same_secrets_also_once_converted() {
     }
 }
 
+#[test]
+fn a_short_key_stands_for_the_same_key() {
+    let shell = with_released_files();
+    let secret = String::from_utf8(shell.read("short.secret")).unwrap();
+    assert_eq!(shell.ok("decaps short.key short.ciphertext"), secret);
+}
+
 /// The file that is written now is the one that was written then, so opening it opens that one.
 #[test]
 fn every_other_kind_of_key_is_the_same_bytes_with_the_same_secret() {

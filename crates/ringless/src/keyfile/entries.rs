@@ -1,15 +1,19 @@
 //! Splitting a key file into the keys and certificates that it holds.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, vec, vec::Vec};
 
 use pkcs8::der::{Reader, SliceReader};
 
 use super::error::{KeyFileError, Kind, malformed};
-use super::file_type::{FileType, Recognised};
+use super::file_type::{Encoding, FileType};
 use super::outline::recognise_der;
-use super::pem::{self, Block};
+use super::pem::{self, Block, Damage};
 use super::recognise::{recognise, recognise_block};
+use super::structure;
 use crate::SecretBytes;
+
+/// More than the keys that fit in a file. A value of two bytes takes far more memory as an entry.
+const MAX_DER_VALUES: usize = 4096;
 
 /// The DER of something that may be a key of the kind wanted, or else why it is not.
 pub(super) type Entry = Result<SecretBytes, KeyFileError>;
@@ -24,15 +28,15 @@ pub(super) fn entries(file: &[u8], wanted: Kind) -> Vec<Entry> {
 
 /// Why a file that has no entries, or is too large to be split, holds no key.
 pub(super) fn refusal_of_file(file: &[u8], otherwise: KeyFileError) -> KeyFileError {
-    let is_no_key = |found: &Recognised| {
-        !matches!(found.file_type, FileType::EncryptedPrivateKey | FileType::Certificate)
-    };
-    match recognise(file).filter(is_no_key) {
-        Some(found) if found.file_type == FileType::ShortKey => {
-            KeyFileError::OtherKind(Kind::Private)
-        }
-        Some(found) => KeyFileError::OtherContent(found.with_advice()),
-        None => otherwise,
+    use FileType::{Certificate, EncryptedPrivateKey, PrivateKey, PublicKey, ShortKey};
+    let Some(found) = recognise(file) else { return otherwise };
+    match (found.file_type, found.encoding) {
+        (ShortKey, _) => KeyFileError::OtherKind(Kind::Private),
+        (
+            Certificate | EncryptedPrivateKey | PrivateKey | PublicKey,
+            Encoding::Der | Encoding::Pem,
+        ) => otherwise,
+        _ => KeyFileError::OtherContent(found.with_advice()),
     }
 }
 
@@ -45,10 +49,15 @@ fn is_der(file: &[u8]) -> bool {
 fn der_entries(mut file: &[u8]) -> Vec<Entry> {
     let mut entries = Vec::new();
     while !file.is_empty() {
-        let (value, rest) = split_value(file).unwrap_or((file, &[]));
-        let is_whole = value.starts_with(&[0x30]) && split_value(value).is_some();
+        if entries.len() == MAX_DER_VALUES {
+            return vec![Err(malformed(format!("it holds over {MAX_DER_VALUES} values of DER")))];
+        }
+        let whole = split_value(file).filter(|_| file[0] == 0x30);
+        let (value, rest) = whole.unwrap_or((file, &[]));
         entries.push(match recognise_der(value) {
-            None if is_whole => Err(KeyFileError::OtherContent("DER of an unknown kind".into())),
+            None if whole.is_some() => {
+                Err(KeyFileError::OtherContent("DER of an unknown kind".into()))
+            }
             _ => Ok(SecretBytes::concat(&[value])),
         });
         file = rest;
@@ -70,9 +79,16 @@ fn pem_entry(block: Block, wanted: Kind) -> Entry {
         _ => return Err(KeyFileError::OtherContent(found.with_advice())),
     };
     if kind != wanted {
-        return Err(KeyFileError::OtherKind(kind));
+        // Being told to use its other half would not help with a key of another algorithm.
+        return Err(match block.der.as_ref().map(|der| structure::parse(der.as_bytes())) {
+            Ok(Err(foreign @ KeyFileError::OtherAlgorithm(_))) => foreign,
+            _ => KeyFileError::OtherKind(kind),
+        });
     }
-    let der = block.der.map_err(malformed)?;
+    let der = block.der.map_err(|damage| match damage {
+        Damage::LegacyEncryption => KeyFileError::UnsupportedEncryption("Proc-Type".into()),
+        _ => malformed(damage),
+    })?;
     match split_value(der.as_bytes()) {
         // OpenSSL's trust settings follow the certificate.
         Some((certificate, _)) if block.label.is("TRUSTED CERTIFICATE") => {

@@ -20,7 +20,7 @@ pub enum KeyFileError {
     #[error("the file is over 1 MiB, far larger than any key")]
     TooLarge,
     /// It is longer than [`MAX_RECIPIENTS_LEN`](super::MAX_RECIPIENTS_LEN).
-    #[error("the file is over 32 MiB, the limit for a file of public keys")]
+    #[error("the file is over 16 MiB, the limit for a file of public keys")]
     TooManyKeys,
     /// It is not PEM, DER or a short key.
     #[error(

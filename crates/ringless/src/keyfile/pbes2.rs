@@ -47,7 +47,7 @@ const MAX_ITERATIONS: u64 = 10_000_000;
 /// For scrypt, 128·r·N·p bytes pass through memory.
 const MAX_SCRYPT_BYTES: u64 = 1 << 30;
 /// scrypt hashes the salt again for each 32 bytes that it expands.
-const MAX_SALT_LEN: usize = 1024;
+const MAX_SALT_LEN: usize = 128;
 
 const fn oid(dotted: &str) -> ObjectIdentifier {
     ObjectIdentifier::new_unwrap(dotted)

@@ -2,7 +2,7 @@
 
 use super::certificate::Certificate;
 use super::entries::{entries, refusal_of_file};
-use super::error::{KeyFileError, Kind};
+use super::error::{KeyFileError, Kind, Typo};
 use super::passphrase::decrypt;
 use super::short::ShortKey;
 use super::structure::{self, Structure};
@@ -124,6 +124,15 @@ impl Contents {
     }
 }
 
+impl From<(PublicKey, Option<Certificate>)> for Contents {
+    fn from((key, certificate): (PublicKey, Option<Certificate>)) -> Self {
+        match certificate {
+            Some(certificate) => Self::Certificate(key, certificate),
+            None => Self::Public(key),
+        }
+    }
+}
+
 fn read(
     bytes: &[u8],
     wanted: Kind,
@@ -178,7 +187,11 @@ fn read_file(file: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Con
     if entries.len() > 1 && entries.iter().flatten().filter(is_encrypted).count() > 1 {
         return Err(KeyFileError::Ambiguous.into());
     }
-    // Before PEM, text that is not quite a short key is a remark.
+    // Text before PEM may start like a short key. It is only a remark unless it has the length too.
+    if let Err(Error::KeyFile(KeyFileError::Mistyped(Typo::Character(_) | Typo::Checksum))) = short
+    {
+        return short;
+    }
     let (mut found, mut refusal) = (short.ok(), Error::from(KeyFileError::NotAKeyFile));
     for der in entries {
         match der.map_err(Error::from).and_then(|der| import(der.as_bytes(), wanted, passphrase)) {
@@ -226,11 +239,7 @@ pub(super) fn import(
             import(decrypt(der, passphrase)?.as_bytes(), wanted, None)
         }
         (Structure::Public { algorithm, raw, certificate }, Kind::Public) => {
-            let key = PublicKey::from_bytes(algorithm, raw)?;
-            Ok(match certificate {
-                Some(certificate) => Contents::Certificate(key, certificate),
-                None => Contents::Public(key),
-            })
+            Ok((PublicKey::from_bytes(algorithm, raw)?, certificate).into())
         }
         (Structure::Public { certificate: Some(_), .. }, _) => {
             Err(KeyFileError::OtherContent("a certificate".into()).into())

@@ -10,8 +10,8 @@ use super::read::{Contents, import};
 use super::short::ShortKey;
 use crate::{Error, PublicKey};
 
-/// The longest file of several public keys that is read: over 1,000 of the largest.
-pub const MAX_RECIPIENTS_LEN: usize = 32 << 20;
+/// The longest file of several public keys that is read: over 500 of the largest.
+pub const MAX_RECIPIENTS_LEN: usize = 16 << 20;
 
 impl PublicKey {
     /// Reads every public key and certificate in a file of PEM or of joined DER: at least one, in

@@ -51,8 +51,10 @@ impl Scanner {
         let class = self.classifier.classify(byte)?;
         match (self.state, class) {
             (State::Text, Class::Plain) => self.in_block.then_some(Event::Body),
-            // These dashes open the next line, so what came before them was only text.
-            (State::Label(0, _), Class::Dash) if starts_line => self.abandon_line(class),
+            // These dashes open the next line, and do not close this one.
+            (State::Label(0, _) | State::Label(_, Event::End), Class::Dash) if starts_line => {
+                self.abandon_line(class)
+            }
             (State::Label(dashes, line), _) => self.extend_label(byte, class, dashes, line),
             (_, Class::Space) => None,
             (State::Text, Class::Dash) => self.enter(State::Dashes(1)),
