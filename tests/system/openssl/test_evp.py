@@ -113,7 +113,7 @@ def test_the_module_exports_one_symbol_and_links_no_openssl():
 
 
 def test_our_declarations_match_the_headers(openssl):
-    sources = {"provider/src/abi.rs": "OSSL_", "cli/src/openssl/probe.rs": ""}
+    sources = {"provider/src/abi.rs": "OSSL_", "enforce/src/probe.rs": ""}
     claims = [
         f'_Static_assert({prefix}{name} == {value}, "{name}");'
         for file, prefix in sources.items()
