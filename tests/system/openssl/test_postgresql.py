@@ -153,8 +153,11 @@ def test_a_kerberos_ticket_does_not_take_the_place_of_tls(tmp_path):
     assert first_request(PGSSLMODE="require") == "GSSAPI"
     assert first_request(*under()) == first_request(*under(), PGGSSENCMODE="prefer") == "TLS"
     assert first_request(**saved_environment()) == "TLS"
-    assert "GSSAPI" in refused(*under(), *psql(1), "-d", "gssencmode=prefer")
-    assert "GSSAPI" in refused(*under(), "env", "-u", "PGGSSENCMODE", *psql(1))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        client = psql(closed.getsockname()[1])
+        assert "GSSAPI" in refused(*under(), *client, "-d", "gssencmode=prefer")
+        assert "GSSAPI" in refused(*under(), "env", "-u", "PGGSSENCMODE", *client)
 
 
 @pytest.mark.parametrize("program", ["postgres", "pg_ctl"])
