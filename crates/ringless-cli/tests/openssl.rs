@@ -24,6 +24,7 @@ fn wrong_usage() {
     fails(&["exec", "--group", "x25519_frodo604aes", "--", "true"], 2, "x25519_frodo640aes");
     fails(&["config", "caddy"], 2, "nginx");
     fails(&["config", "openssl", "--site", "demo"], 2, "for a server");
+    fails(&["config", "environment", "--cert", "cert.pem"], 2, "for a server");
     fails(&["config", "postfix", "--site", "demo"], 2, "no --site for postfix");
     fails(&["config", "nginx", "--out", "lines"], 2, "--out is for openssl");
     fails(&["config", "nginx", "--force"], 2, "--site");

@@ -5,8 +5,8 @@
 //!
 //! The crate does not link OpenSSL. It loads the libssl that the program in question would, and
 //! asks it. OpenSSL reads its configuration once, so a process can make only one proof.
-
-#![cfg(target_os = "linux")]
+//!
+//! It is for Linux only: it relies on `ldd` and `/proc`.
 
 mod error;
 pub mod generate;
