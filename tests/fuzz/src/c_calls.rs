@@ -7,7 +7,9 @@ use std::mem::MaybeUninit;
 use arbitrary::Arbitrary;
 use ringless::{CachedParameter, KeyHandle, PublicKey};
 use ringless_c::status::{Status, ringless_last_error};
-use ringless_c::{algorithm::*, cached::*, encryption::*, export::*, private_key::*, public_key::*};
+use ringless_c::{
+    algorithm::*, cached::*, encryption::*, export::*, private_key::*, public_key::*,
+};
 
 use crate::edit::{Buffer, Edits, Pick, Room};
 
@@ -229,7 +231,8 @@ impl State {
                     let edited = edits.on(&file);
                     let (mut file, mut text) = (&edited[..], Vec::<u8>::new());
                     let (source, sink) = ((&raw mut file).cast(), (&raw mut text).cast());
-                    let status = ringless_decrypt(&private, 1, Some(read), source, Some(write), sink);
+                    let status =
+                        ringless_decrypt(&private, 1, Some(read), source, Some(write), sink);
                     assert_eq!(text, if succeeded(status, &[]) { TEXT } else { b"" });
                 }
                 Call::Decapsulate(room, edits) => {
