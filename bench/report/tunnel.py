@@ -20,7 +20,7 @@ from statistics import median
 from tempfile import TemporaryDirectory, TemporaryFile
 
 import proxies
-from servers import Server
+from support.servers import Server
 
 from .tables import Row
 
@@ -75,8 +75,8 @@ def both_ends(proxy: proxies.Proxy, folder: Path, keys: Path, to: int) -> Iterat
     for role in ["server", "client"]:
         (folder / role).mkdir(parents=True)
     with (
-        proxy("server", folder / "server", keys, to) as server,
-        proxy("client", folder / "client", keys, server.port) as client,
+        proxy("server", folder / "server", keys, to, proxies.LOOPBACK) as server,
+        proxy("client", folder / "client", keys, server.port, proxies.LOOPBACK) as client,
     ):
         yield client, server
 
@@ -163,13 +163,13 @@ def await_receipt(stream: socket.socket) -> None:
 
 
 @contextmanager
-def backend() -> Iterator[int]:
+def backend(host: str = "127.0.0.1") -> Iterator[int]:
     def accept() -> None:
         with suppress(OSError):
             while True:
                 threading.Thread(target=receive, args=[listener.accept()[0]], daemon=True).start()
 
-    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+    with socket.create_server((host, 0), backlog=1024) as listener:
         threading.Thread(target=accept, daemon=True).start()
         try:
             yield listener.getsockname()[1]

@@ -9,7 +9,6 @@ use rustls::sign::CertifiedKey;
 use crate::files;
 
 #[derive(clap::Args, Clone, Default)]
-#[allow(dead_code)]
 pub(crate) struct CrlArgs {
     /// Refuse the certificates that this CRL revokes; repeat it for more. The peer's issuer must
     /// then have a current one
@@ -17,17 +16,7 @@ pub(crate) struct CrlArgs {
     pub(crate) crl: Vec<PathBuf>,
 }
 
-/// The certificates in a file, or else the system's.
-pub(crate) fn trust(file: Option<&Path>) -> Result<ringless_tls::certificates::Trust> {
-    use ringless_tls::certificates::Trust;
-    let Some(path) = file else {
-        return Trust::system().map_err(|error| anyhow!("{error}; pass --ca FILE"));
-    };
-    Trust::from_bytes(&files::read(path)?).with_context(|| cannot_use(path))
-}
-
 /// The certificates in `ca`, or else the system's, and these CRLs.
-#[allow(dead_code)]
 pub(crate) fn read_trust(ca: Option<&Path>, crls: &[PathBuf]) -> Result<Trust> {
     let mut trust = match ca {
         Some(path) => Trust::from_bytes(&files::read(path)?).with_context(|| cannot_use(path))?,
@@ -59,7 +48,6 @@ pub(crate) fn identity<P: AsRef<[u8]>>(
 }
 
 /// Parses `--allow-name`.
-#[allow(dead_code)]
 pub(crate) fn exact_rule(text: &str) -> Result<Rule, String> {
     Rule::exact(text).map_err(|error| match error {
         RuleError::WildcardInUri => format!("{error}; to admit a subtree, use --allow-under"),
@@ -68,13 +56,11 @@ pub(crate) fn exact_rule(text: &str) -> Result<Rule, String> {
 }
 
 /// Parses `--allow-under`.
-#[allow(dead_code)]
 pub(crate) fn subtree_rule(text: &str) -> Result<Rule, String> {
     Rule::under(text).map_err(|error| error.to_string())
 }
 
 /// What to do about a certificate that was refused.
-#[allow(dead_code)]
 pub(crate) fn advice(fault: &Fault) -> &'static str {
     match fault.cause() {
         Fault::Expired(_) => "Renew it, or check this machine's clock.",

@@ -1,6 +1,5 @@
 //! The `ringless` command. It is a library only so that it can be fuzzed.
 
-mod address;
 mod certificates;
 mod encryption;
 mod files;

@@ -1,96 +1,92 @@
-//! Where one end of the tunnel sends its connections.
+//! Connecting onward. A name is looked up for each connection, so it follows changes in DNS.
 
 use std::io::{self, ErrorKind};
-use std::net::{Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
-use std::{fmt, str::FromStr};
 
+use ringless_net::Endpoint;
 use rustls::pki_types::ServerName;
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 
-use crate::socket;
+use crate::settings::PlainAddress;
+use crate::{socket, unix};
 
-/// `HOST:PORT`. A name is looked up again for each connection, so it follows changes in DNS.
-#[derive(Clone, Debug)]
-pub struct Destination {
-    host: ServerName<'static>,
-    port: u16,
+pub(crate) async fn connect_plain(
+    to: &PlainAddress<Endpoint>,
+    own: Option<SocketAddr>,
+    limit: Duration,
+) -> io::Result<TcpStream> {
+    match to {
+        PlainAddress::Tcp(endpoint) => connect_any(endpoint, own, limit).await,
+        PlainAddress::Unix(path) => within(limit, unix::connect(path)).await,
+    }
 }
 
-/// Text that is not `HOST:PORT`.
-#[derive(Debug, thiserror::Error)]
-#[error("expected HOST:PORT, such as db.example.com:5432, 127.0.0.1:5432 or [::1]:5432")]
-pub struct InvalidDestination;
-
-impl Destination {
-    /// Its name or IP address.
-    pub fn host(&self) -> &ServerName<'static> {
-        &self.host
+/// Tries each of the addresses in turn.
+pub(crate) async fn connect_any(
+    to: &Endpoint,
+    own: Option<SocketAddr>,
+    limit: Duration,
+) -> io::Result<TcpStream> {
+    let addresses = resolve(to, own, limit).await?;
+    let mut result = Err(ErrorKind::NotFound.into());
+    for &address in &addresses {
+        result = connect(address, limit, addresses.len()).await;
+        if result.is_ok() {
+            break;
+        }
     }
+    result
+}
 
-    /// Tries each of its addresses in turn, within one limit for them all. It refuses the tunnel's
-    /// `own` address, since each connection there would make another.
-    pub(crate) async fn connect(&self, own: SocketAddr, limit: Duration) -> io::Result<TcpStream> {
-        let connect = async {
-            let addresses: Vec<SocketAddr> =
-                lookup_host((&*self.host.to_str(), self.port)).await?.collect();
-            // A listener on `[::]` sees an IPv4 address in its IPv6 form.
-            let canonical = |address: &SocketAddr| (address.ip().to_canonical(), address.port());
-            if addresses.iter().any(|address| canonical(address) == canonical(&own)) {
-                return Err(io::Error::other("that is where this end itself listens"));
-            }
-            let mut last_error = io::Error::from(ErrorKind::NotFound);
-            for address in &addresses {
-                // An address that is silent must leave time for the others.
-                let share = limit / addresses.len() as u32;
-                match timeout(share, socket::connect(*address)).await {
-                    // While nothing listens on a local port, the kernel may pick that same port to
-                    // connect from. The socket would then echo the peer's bytes as the service's.
-                    Ok(Ok(socket)) if is_joined_to_itself(&socket) => {
-                        last_error = ErrorKind::ConnectionRefused.into();
-                        socket.set_zero_linger()?; // Frees the port at once for the service.
-                    }
-                    Ok(Ok(socket)) => return socket::prepare(&socket).map(|()| socket),
-                    Ok(Err(error)) => last_error = error,
-                    Err(_) => last_error = ErrorKind::TimedOut.into(),
-                }
-            }
-            Err(last_error)
-        };
-        timeout(limit, connect).await.unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()))
+/// It refuses the tunnel's `own` address, since each connection there would make another.
+pub(crate) async fn resolve(
+    to: &Endpoint,
+    own: Option<SocketAddr>,
+    limit: Duration,
+) -> io::Result<Vec<SocketAddr>> {
+    let addresses: Vec<_> = match to.host {
+        ServerName::IpAddress(ip) => vec![(IpAddr::from(ip), to.port).into()],
+        _ => within(limit, lookup_host((&*to.host.to_str(), to.port))).await?.collect(),
+    };
+    // A listener on `[::]` sees an IPv4 address in its IPv6 form.
+    let canonical = |address: &SocketAddr| (address.ip().to_canonical(), address.port());
+    if own.is_some_and(|own| addresses.iter().any(|it| canonical(it) == canonical(&own))) {
+        return Err(io::Error::other("that is where this end itself listens"));
     }
+    Ok(addresses)
+}
+
+/// Connects to one of `count` addresses. They share `limit`, so a silent one leaves time for the rest.
+pub(crate) async fn connect(
+    address: SocketAddr,
+    limit: Duration,
+    count: usize,
+) -> io::Result<TcpStream> {
+    let socket = within(limit / count as u32, socket::connect(address)).await?;
+    // First, so that a socket that is refused below frees its port at once for the service.
+    socket::prepare(&socket)?;
+    // While nothing listens on a local port, the kernel may pick that same port to connect from.
+    // The socket would then echo the peer's bytes as the service's.
+    if is_joined_to_itself(&socket) { Err(ErrorKind::ConnectionRefused.into()) } else { Ok(socket) }
+}
+
+/// Whether connections there are sure to stay on this machine. Any other name could move.
+pub(crate) fn is_local(to: &PlainAddress<Endpoint>) -> bool {
+    let PlainAddress::Tcp(Endpoint { host, .. }) = to else { return true };
+    match host {
+        ServerName::IpAddress(ip) => IpAddr::from(*ip).to_canonical().is_loopback(),
+        name => name.to_str().trim_end_matches('.').eq_ignore_ascii_case("localhost"),
+    }
+}
+
+async fn within<T>(limit: Duration, step: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+    timeout(limit, step).await.unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()))
 }
 
 fn is_joined_to_itself(socket: &TcpStream) -> bool {
     matches!((socket.local_addr(), socket.peer_addr()), (Ok(local), Ok(peer)) if local == peer)
-}
-
-impl FromStr for Destination {
-    type Err = InvalidDestination;
-
-    fn from_str(text: &str) -> Result<Self, InvalidDestination> {
-        let (host, port) = text.trim().rsplit_once(':').ok_or(InvalidDestination)?;
-        let host = match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            Some(bracketed) => bracketed.parse::<Ipv6Addr>().ok().map(ServerName::from),
-            // Without brackets, the last group of an IPv6 address could be taken for the port.
-            None if host.contains(':') => None,
-            None => ServerName::try_from(host.to_owned()).ok(),
-        };
-        match (host, port.parse()) {
-            (Some(host), Ok(port @ 1..)) => Ok(Self { host, port }),
-            _ => Err(InvalidDestination),
-        }
-    }
-}
-
-impl fmt::Display for Destination {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.host.to_str() {
-            host if host.contains(':') => write!(f, "[{host}]:{}", self.port),
-            host => write!(f, "{host}:{}", self.port),
-        }
-    }
 }
 
 #[cfg(test)]
@@ -108,16 +104,5 @@ mod tests {
         let service = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let ordinary = TcpStream::connect(service.local_addr().unwrap()).await.unwrap();
         assert!(!is_joined_to_itself(&ordinary));
-    }
-
-    #[test]
-    fn needs_a_host_and_a_port() {
-        for text in ["db.example.com:5432", "my_service:1", "127.0.0.1:65535", "[::1]:443"] {
-            assert_eq!(text.parse::<Destination>().unwrap().to_string(), text);
-        }
-        for text in ["", "db", "5432", ":5432", "db:0", "db:65536", "::1:443", "[db]:1", "a://b:1"]
-        {
-            assert!(text.parse::<Destination>().is_err(), "{text}");
-        }
     }
 }

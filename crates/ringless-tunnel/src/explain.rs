@@ -1,56 +1,107 @@
-//! The words of the log. Whatever a peer chose is quoted and escaped, so a line stays one line.
+//! The words of the log. Whatever a peer chose is quoted and escaped.
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
-use ringless_tls::Group;
-use ringless_tls::certificates::{self, Fault};
-use rustls::{AlertDescription as Alert, CertificateError, Connection, Error, PeerIncompatible};
+use ringless_pki::Fault;
+use ringless_tls::{KnownGroup, Strength};
+use rustls::{AlertDescription as Alert, Error, PeerIncompatible};
 
-/// Names the peer and the group of a finished handshake.
-pub(crate) fn session(tls: &Connection) -> String {
-    let peer = match tls.peer_certificates().and_then(<[_]>::first).map(certificates::names) {
-        None => "anonymous".into(),
-        Some(names) => format!("{:?}", names.join(", ")),
-    };
-    let group = match tls.negotiated_key_exchange_group().map(|group| group.name()) {
-        None => "unknown".into(),
-        Some(named) => match Group::from_code_point(named.into()) {
-            Some(ours) => ours.to_string(),
-            None if named == rustls::NamedGroup::X25519MLKEM768 => format!("{named:?}"),
-            None => format!("{named:?} (not quantum-secure)"),
-        },
-    };
-    format!("peer {peer}, group {group}")
+use crate::metrics::Outcome;
+use crate::secure::Secure;
+
+/// What the user can do about a certificate that is refused.
+pub(crate) type Advice = fn(&Fault) -> &'static str;
+
+/// Why a connection carried no data.
+pub(crate) struct Failure {
+    pub(crate) outcome: Outcome,
+    /// For the log, which is silent if this is empty.
+    pub(crate) cause: String,
+}
+
+impl Failure {
+    pub(crate) fn new(outcome: Outcome, cause: impl Into<String>) -> Self {
+        Self { outcome, cause: cause.into() }
+    }
+
+    pub(crate) fn silent(outcome: Outcome) -> Self {
+        Self::new(outcome, "")
+    }
+
+    pub(crate) fn of(cause: &io::Error) -> Self {
+        match tls_error(cause) {
+            Some(Error::NoCertificatesPresented) => Self::no_certificate(),
+            _ => Self::new(Outcome::Failed, error(cause)),
+        }
+    }
+
+    pub(crate) fn refused(fault: &Fault, advice: Advice) -> Self {
+        let advice = match fault {
+            Fault::WrongName { .. } => "Give a name that it lists in `to`, or in `server-name`.",
+            _ => advice(fault),
+        };
+        Self::new(Outcome::Refused, format!("the peer's certificate is refused: {fault}. {advice}"))
+    }
+
+    pub(crate) fn no_certificate() -> Self {
+        Self::new(Outcome::Refused, "the peer sent no certificate")
+    }
+
+    pub(crate) fn unreachable(to: &impl Display, error: &impl Display) -> Self {
+        Self::new(Outcome::Unreachable, format!("cannot connect to {to}: {error}"))
+    }
+
+    pub(crate) fn timed_out(limit: Duration) -> Self {
+        Self::new(Outcome::Failed, format!("no handshake within {limit:?} (`handshake-timeout`)"))
+    }
+
+    pub(crate) fn full(limit: usize) -> Self {
+        let cause = format!("the limit of {limit} connections is reached (`max-connections`)");
+        Self::new(Outcome::Limit, cause)
+    }
+}
+
+/// The group of a finished handshake. Those that we can negotiate are all known.
+pub(crate) fn group(secure: &Secure) -> Option<KnownGroup> {
+    KnownGroup::from_code_point(secure.tls().negotiated_key_exchange_group()?.name().into())
+}
+
+pub(crate) fn session(peer: Option<&str>, group: Option<KnownGroup>) -> String {
+    let peer = peer.map_or("anonymous".into(), |name| format!("{name:?}"));
+    match group {
+        None => format!("peer {peer}, group unknown"),
+        Some(group) if group.strength == Strength::Classical => {
+            format!("peer {peer}, group {group} (not quantum-secure)")
+        }
+        Some(group) => format!("peer {peer}, group {group}"),
+    }
 }
 
 /// Why a TLS connection failed, and what to do where that is known.
-pub(crate) fn failure(error: &io::Error) -> String {
-    match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
+pub(crate) fn error(error: &io::Error) -> String {
+    match (tls_error(error), error.kind()) {
         (Some(error), _) => tls_failure(error),
         (None, ErrorKind::UnexpectedEof) => "the peer closed TCP without closing TLS".into(),
         (None, _) => error.to_string(),
     }
 }
 
+pub(crate) fn tls_error(error: &io::Error) -> Option<&Error> {
+    error.get_ref()?.downcast_ref()
+}
+
 fn tls_failure(error: &Error) -> String {
-    if let Some(fault) = Fault::of(error) {
-        let advice = match fault {
-            Fault::WrongName { .. } => "Give a name that it lists in --to, or in --server-name.",
-            _ => fault.advice(),
-        };
-        return format!("the peer's certificate is refused: {fault}. {advice}");
-    }
     match error {
-        Error::InvalidCertificate(CertificateError::Other(cause)) => {
-            format!("the peer's certificate is refused: {cause}")
+        Error::AlertReceived(Alert::AccessDenied) => {
+            "the peer refused our certificate: it trusts it, but does not admit its name".into()
         }
-        Error::NoCertificatesPresented => "the peer sent no certificate".into(),
         Error::AlertReceived(Alert::CertificateRequired) => {
-            "the peer requires a certificate; pass --cert and --key".into()
+            "the peer requires a certificate; set `cert` and `key`".into()
         }
         Error::AlertReceived(
-            Alert::AccessDenied
-            | Alert::BadCertificate
+            Alert::BadCertificate
             | Alert::CertificateExpired
             | Alert::CertificateRevoked
             | Alert::CertificateUnknown
@@ -59,7 +110,7 @@ fn tls_failure(error: &Error) -> String {
         ) => format!("the peer refused our certificate ({error}); its log says why"),
         Error::PeerIncompatible(PeerIncompatible::NoKxGroupsInCommon)
         | Error::AlertReceived(Alert::HandshakeFailure | Alert::InsufficientSecurity) => {
-            format!("no post-quantum group in common ({error}); compare --group at both ends")
+            format!("no post-quantum group in common ({error}); compare `group` at both ends")
         }
         Error::PeerIncompatible(_) | Error::AlertReceived(Alert::ProtocolVersion) => {
             format!("the peer lacks TLS 1.3, or a part of it that is needed ({error})")

@@ -1,163 +1,185 @@
-//! Accepts connections within limits, and gives each a task and a line in the log.
+//! Accepts connections, and gives each a task.
 
-use std::collections::VecDeque;
-use std::convert::Infallible;
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, io};
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::oneshot;
-use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::sync::watch;
+use tokio::task::{JoinHandle, JoinSet, yield_now};
+use tokio::time::{sleep, timeout};
 
-use crate::end::{End, Opened};
-use crate::relay::{Cut, Side};
-use crate::{explain, socket};
-
-/// Descriptors kept for the runtime, name lookups and the files of a reload.
-const SPARE_DESCRIPTORS: u64 = 32;
+use crate::connection::{Connection, Origin, Shared};
+use crate::end::{End, Kind};
+use crate::explain::Failure;
+use crate::log::Log;
+use crate::settings::{PlainAddress, Settings};
+use crate::{socket, unix};
 
 /// The wait after `accept` fails, as it does when the system is out of descriptors or memory.
-const PAUSE: Duration = Duration::from_millis(100);
+pub(crate) const PAUSE: Duration = Duration::from_millis(100);
 
-/// What one listener allows.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// Connections at once, those still in their handshake included.
-    pub connections: usize,
-    /// The time for a handshake, and separately for connecting to the destination.
-    pub handshake: Duration,
+/// A socket that is bound, and not yet served.
+pub(crate) enum Bound {
+    Tcp(TcpListener, SocketAddr),
+    Unix(unix::Listener),
 }
 
-impl Limits {
-    /// Raises the process's limit on descriptors as far as the connections need, at two each. Where
-    /// the system allows fewer, the result has fewer connections.
-    #[must_use]
-    pub fn fit_to_descriptors(self) -> Self {
-        let needed = (self.connections as u64).saturating_mul(2).saturating_add(SPARE_DESCRIPTORS);
-        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-        let mut available = current.unwrap_or(u64::MAX);
-        let raised = needed.min(maximum.unwrap_or(u64::MAX));
-        if raised > available
-            && setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).is_ok()
-        {
-            available = raised;
-        }
-        let connections = available.min(needed).saturating_sub(SPARE_DESCRIPTORS) / 2;
-        Self { connections: connections.max(1) as usize, ..self }
-    }
-}
-
-/// Takes one line of the log, without its line end.
-pub type Log = fn(fmt::Arguments<'_>);
-
-/// A listening socket, and the connections that it has accepted. Dropping it resets them all.
-pub struct Listener {
-    socket: TcpListener,
-    limits: Limits,
-    log: Log,
-    connections: JoinSet<()>,
-    /// A way to evict each recent connection, oldest first. It closes when the handshake ends.
-    handshakes: VecDeque<oneshot::Sender<()>>,
-}
-
-impl Listener {
-    /// Must be called within a tokio runtime.
-    pub fn bind(address: SocketAddr, limits: Limits, log: Log) -> io::Result<Self> {
-        let socket = socket::listen(address)?;
-        Ok(Self { socket, limits, log, connections: JoinSet::new(), handshakes: VecDeque::new() })
-    }
-
-    /// The address, with the port that the system chose if it was 0.
-    pub fn address(&self) -> io::Result<SocketAddr> {
-        self.socket.local_addr()
-    }
-
-    /// Serves new connections with `end`, until the future is dropped. That loses no connection.
-    pub async fn serve(&mut self, end: &Arc<End>) -> Infallible {
-        let mut is_failing = false;
-        loop {
-            let accepted = tokio::select! {
-                // A finished task holds its memory until it is joined.
-                Some(_) = self.connections.join_next() => continue,
-                accepted = self.socket.accept() => accepted,
-            };
-            match accepted {
-                Ok((socket, from)) => {
-                    is_failing = false;
-                    self.start(end, socket, from).await;
-                }
-                // The peer left while it waited, which says nothing about the next.
-                Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
-                Err(error) => {
-                    if !is_failing {
-                        (self.log)(format_args!("cannot accept, and will keep trying: {error}"));
-                    }
-                    is_failing = true;
-                    sleep(PAUSE).await;
-                }
+impl Bound {
+    pub(crate) fn new(settings: &Settings) -> io::Result<Self> {
+        match &settings.listen {
+            PlainAddress::Tcp(address) => {
+                let socket = socket::listen(*address)?;
+                socket.local_addr().map(|address| Self::Tcp(socket, address))
+            }
+            PlainAddress::Unix(path) => {
+                unix::Listener::bind(path, settings.allow_anyone).map(Self::Unix)
             }
         }
     }
 
-    /// Stops listening, and returns the connections that are still open. Dropping them resets them.
-    pub fn close(mut self) -> JoinSet<()> {
-        self.forget_finished();
-        self.connections
-    }
-
-    /// At the limit, a new connection takes the place of the oldest unfinished handshake. Otherwise
-    /// strangers could fill every place with hellos that they never finish.
-    async fn start(&mut self, end: &Arc<End>, socket: TcpStream, from: SocketAddr) {
-        self.forget_finished();
-        let limit = self.limits.connections;
-        let is_full = self.connections.len() >= limit;
-        if is_full && !self.evict_oldest_handshake() {
-            return (self.log)(format_args!(
-                "{from} failed: the limit of {limit} connections is reached (--max-connections)"
-            ));
+    async fn accept(&self) -> io::Result<(TcpStream, Origin)> {
+        match self {
+            Self::Tcp(socket, _) => socket.accept().await.map(|(it, from)| (it, Origin::Tcp(from))),
+            Self::Unix(socket) => socket.accept().await.map(|(it, id)| (it, Origin::Process(id))),
         }
-        let (evict, eviction) = oneshot::channel();
-        if end.faces_strangers() {
-            self.handshakes.push_back(evict);
-        }
-        // Boxed, so that an idle connection does not keep the space that its handshake took.
-        let opening = Box::pin(end.clone().open(socket, self.limits.handshake, eviction));
-        self.connections.spawn(carry(opening, from, self.log));
-        if is_full {
-            self.connections.join_next().await;
-        }
-    }
-
-    fn forget_finished(&mut self) {
-        while self.connections.try_join_next().is_some() {}
-        while self.handshakes.pop_front_if(|evict| evict.is_closed()).is_some() {}
-    }
-
-    fn evict_oldest_handshake(&mut self) -> bool {
-        std::iter::from_fn(|| self.handshakes.pop_front()).any(|evict| evict.send(()).is_ok())
     }
 }
 
-/// One connection's whole life.
-async fn carry(opening: impl Future<Output = Result<Opened, String>>, from: SocketAddr, log: Log) {
-    let relay = match opening.await {
-        Ok(Opened { relay, session }) => {
-            log(format_args!("{from} connected: {session}"));
-            relay
+/// A socket that is being served. A reload replaces its end and leaves the socket alone, so no
+/// connection is refused meanwhile.
+pub(crate) struct Listener {
+    pub(crate) shared: Arc<Shared>,
+    ends: watch::Sender<Arc<End>>,
+    task: JoinHandle<JoinSet<()>>,
+}
+
+impl Listener {
+    pub(crate) fn start(socket: Bound, end: Arc<End>, limit: usize, log: &Log) -> Self {
+        let address = match &socket {
+            // With the port that the system chose, if it was 0.
+            Bound::Tcp(_, address) => address.to_string(),
+            Bound::Unix(_) => end.settings.listen.to_string(),
+        };
+        let (log, metrics, room) = (log.about(&address), Default::default(), Default::default());
+        let shared = Arc::new(Shared { address, log, metrics, room });
+        shared.room.set_limit(limit);
+        let (sender, ends) = watch::channel(end);
+        tokio::spawn(keep_spares(ends.clone(), shared.clone()));
+        Self { task: tokio::spawn(serve(socket, ends, shared.clone())), shared, ends: sender }
+    }
+
+    pub(crate) fn end(&self) -> Arc<End> {
+        self.ends.borrow().clone()
+    }
+
+    pub(crate) fn update(&self, end: &Arc<End>, limit: usize) {
+        self.shared.room.set_limit(limit);
+        let old = self.end();
+        if let PlainAddress::Unix(path) = &end.settings.listen
+            && old.settings.allow_anyone != end.settings.allow_anyone
+            && let Err(error) = unix::set_public(path, end.settings.allow_anyone)
+        {
+            self.shared.log.line(format_args!("warning: cannot change the socket's mode: {error}"));
         }
-        Err(cause) => return log(format_args!("{from} failed: {cause}")),
-    };
-    match relay.run().await {
-        Ok(()) => {}
-        Err(Cut { side: Side::Plain, error }) => {
-            log(format_args!("{from} cut on the plain side: {error}"));
+        if !Arc::ptr_eq(&old, end) {
+            self.ends.send_replace(end.clone());
         }
-        Err(Cut { side: Side::Secure, error }) => {
-            log(format_args!("{from} cut on the TLS side: {}", explain::failure(&error)));
+    }
+
+    /// Stops listening, and dismisses the spares.
+    pub(crate) async fn close(self) -> Draining {
+        drop(self.ends);
+        Draining { connections: self.task.await.unwrap_or_default(), shared: self.shared }
+    }
+}
+
+/// The connections of a listener that has closed. Dropping them resets them.
+pub(crate) struct Draining {
+    pub(crate) shared: Arc<Shared>,
+    connections: JoinSet<()>,
+}
+
+impl Draining {
+    pub(crate) async fn finish(mut self, limit: Duration) {
+        _ = timeout(limit, async { while self.connections.join_next().await.is_some() {} }).await;
+    }
+}
+
+impl Drop for Draining {
+    fn drop(&mut self) {
+        if let left @ 1.. = self.shared.room.open() {
+            self.shared.log.line(format_args!("resetting the connections that are left ({left})"));
+        }
+    }
+}
+
+/// Once `ends` closes, it gives the connections that are still open.
+async fn serve(
+    socket: Bound,
+    mut ends: watch::Receiver<Arc<End>>,
+    shared: Arc<Shared>,
+) -> JoinSet<()> {
+    let (mut connections, mut is_failing) = (JoinSet::new(), false);
+    loop {
+        let accepted = tokio::select! {
+            // A finished task holds its memory until it is joined.
+            Some(_) = connections.join_next() => continue,
+            changed = ends.changed() => if changed.is_ok() { continue } else { return connections },
+            accepted = socket.accept() => accepted,
+        };
+        match accepted {
+            Ok((socket, from)) => {
+                is_failing = false;
+                while connections.try_join_next().is_some() {}
+                let Some((place, eviction, has_evicted)) = shared.room.arrive() else {
+                    shared.report(from, &Failure::full(shared.room.limit()));
+                    continue;
+                };
+                let connection =
+                    Connection { shared: shared.clone(), ends: ends.clone(), place, from };
+                connections.spawn(connection.run(socket, eviction));
+                if has_evicted {
+                    yield_now().await; // Lets it close its socket before we open another.
+                }
+            }
+            // The peer left while it waited, which says nothing about the next.
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(error) => {
+                if !is_failing {
+                    shared.log.line(format_args!("cannot accept, and will keep trying: {error}"));
+                }
+                is_failing = true;
+                sleep(PAUSE).await;
+            }
+        }
+    }
+}
+
+/// Keeps the spares of each client end in turn. Those of an old end go, as they have its identity.
+async fn keep_spares(mut ends: watch::Receiver<Arc<End>>, shared: Arc<Shared>) {
+    loop {
+        let end = ends.borrow_and_update().clone();
+        let changed = match &end.kind {
+            Kind::Server(_) => ends.changed().await,
+            Kind::Client(dialer, spares) => {
+                let changed = tokio::select! {
+                    changed = ends.changed() => Some(changed),
+                    () = spares.keep(dialer, &shared.metrics) => None,
+                };
+                spares.clear();
+                match changed {
+                    Some(changed) => changed,
+                    None => {
+                        shared.log.line(format_args!("the server takes no spare connections"));
+                        ends.changed().await
+                    }
+                }
+            }
+        };
+        if changed.is_err() {
+            return;
         }
     }
 }

@@ -7,18 +7,17 @@
 //! This drives rustls directly. Through `AsyncRead` it would read the socket 4 KiB at a time, and
 //! the system calls would cost more than the cipher.
 
-use std::io::{self, BufRead, ErrorKind, Read, Write};
+use std::io::{self, BufRead, ErrorKind, Read};
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use rustls::Connection;
-use socket2::SockRef;
-use tokio::io::Interest;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
+use crate::metrics::Traffic;
+use crate::secure::Secure;
 use crate::socket;
 
 /// How long the side that survives a break has to take the bytes that came before the break.
@@ -30,11 +29,19 @@ const RECORD: usize = 16 * 1024;
 /// A connection that is ready to carry data. Dropping it resets both sockets.
 pub(crate) struct Relay {
     plain: TcpStream,
-    secure: TcpStream,
-    /// Both directions use it, from one task, so the lock is never contended.
-    tls: Mutex<Connection>,
+    pub(crate) secure: Secure,
+    pub(crate) traffic: Traffic,
     /// The kernel reports a reset once. If a write took that report, a read sees a clean end.
     plain_is_broken: AtomicBool,
+}
+
+/// What happened on the plain socket before the relay took it.
+#[derive(Default)]
+pub(crate) struct Early {
+    /// What was read from it. This is already queued for TLS.
+    pub(crate) bytes: Vec<u8>,
+    /// Whether it reported a reset.
+    pub(crate) is_broken: bool,
 }
 
 /// Which socket broke, and how.
@@ -59,31 +66,32 @@ type Direction<'a> = Pin<&'a mut (dyn Future<Output = Result<(), Cut>> + Send)>;
 
 impl Relay {
     /// Both sockets must have been through [`socket::prepare`].
-    pub(crate) fn new(plain: TcpStream, secure: TcpStream, mut tls: Connection) -> Self {
-        // A burst is the limit.
-        tls.set_buffer_limit(None);
-        Self { plain, secure, tls: tls.into(), plain_is_broken: false.into() }
+    pub(crate) fn new(plain: TcpStream, secure: Secure, early: &Early, total: &Traffic) -> Self {
+        let traffic = Traffic::default();
+        traffic.add_sent(early.bytes.len(), total);
+        Self { plain, secure, traffic, plain_is_broken: early.is_broken.into() }
     }
 
-    pub(crate) async fn run(&self) -> Result<(), Cut> {
-        if let Err(cut) = self.both_ways().await {
-            let survivor = if cut.side == Side::Plain { &self.secure } else { &self.plain };
-            _ = timeout(GRACE, socket::flush(survivor)).await;
+    /// Counts its bytes in `total` too.
+    pub(crate) async fn run(&self, total: &Traffic) -> Result<(), Cut> {
+        if let Err(cut) = self.both_ways(total).await {
+            let survivor = if cut.side == Side::Plain { &self.secure.socket } else { &self.plain };
+            _ = Box::pin(timeout(GRACE, socket::flush(survivor))).await;
             return Err(cut);
         }
         socket::close_cleanly(&self.plain).map_err(Side::Plain.cut())?;
-        socket::close_cleanly(&self.secure).map_err(Side::Secure.cut())
+        socket::close_cleanly(&self.secure.socket).map_err(Side::Secure.cut())
     }
 
-    async fn both_ways(&self) -> Result<(), Cut> {
-        let (mut outbound, mut inbound) = (pin!(self.outbound()), pin!(self.inbound()));
+    async fn both_ways(&self, total: &Traffic) -> Result<(), Cut> {
+        let (mut outbound, mut inbound) = (pin!(self.outbound(total)), pin!(self.inbound(total)));
         let (first, source) = tokio::select! {
             result = &mut outbound => (result, Side::Plain),
             result = &mut inbound => (result, Side::Secure),
         };
         let (other, source_socket): (Direction<'_>, _) = match source {
             Side::Plain => (inbound, &self.plain),
-            Side::Secure => (outbound, &self.secure),
+            Side::Secure => (outbound, &self.secure.socket),
         };
         match first {
             // Nothing reads the half-closed socket any more, so its reset needs watching for.
@@ -103,33 +111,26 @@ impl Relay {
     }
 
     /// From the plain socket into TLS.
-    async fn outbound(&self) -> Result<(), Cut> {
+    async fn outbound(&self, total: &Traffic) -> Result<(), Cut> {
         loop {
+            // The first turn sends anything that was queued before the relay began.
+            self.secure.send_records().await.map_err(Side::Secure.cut())?;
             let burst = socket::read_burst(&self.plain).await.map_err(Side::Plain.cut())?;
             if burst.is_empty() {
                 break;
             }
-            self.tls().writer().write_all(&burst).map_err(Side::Secure.cut())?;
-            drop(burst);
-            self.send_records().await?;
+            self.secure.queue(&burst).map_err(Side::Secure.cut())?;
+            self.traffic.add_sent(burst.len(), total);
         }
         if self.plain_is_broken.load(Ordering::Relaxed) {
             return Err(Cut { side: Side::Plain, error: ErrorKind::ConnectionReset.into() });
         }
-        self.tls().send_close_notify();
-        self.send_records().await
-    }
-
-    async fn send_records(&self) -> Result<(), Cut> {
-        while self.tls().wants_write() {
-            let write = || self.tls().write_tls(&mut &*SockRef::from(&self.secure));
-            self.secure.async_io(Interest::WRITABLE, write).await.map_err(Side::Secure.cut())?;
-        }
-        Ok(())
+        self.secure.tls().send_close_notify();
+        self.secure.send_records().await.map_err(Side::Secure.cut())
     }
 
     /// From TLS out to the plain socket.
-    async fn inbound(&self) -> Result<(), Cut> {
+    async fn inbound(&self, total: &Traffic) -> Result<(), Cut> {
         let plain_broke = |error| {
             self.plain_is_broken.store(true, Ordering::Relaxed);
             Cut { side: Side::Plain, error }
@@ -138,22 +139,19 @@ impl Relay {
         let mut burst = Vec::new();
         loop {
             let mut plaintext = Vec::with_capacity(burst.len() + RECORD);
-            let stream = decrypt(&mut self.tls(), &burst, &mut plaintext);
+            let stream = decrypt(&mut self.secure.tls(), &burst, &mut plaintext);
             drop(burst);
             socket::write_all(&self.plain, &plaintext).await.map_err(plain_broke)?;
+            self.traffic.add_received(plaintext.len(), total);
             drop(plaintext);
             if stream.map_err(Side::Secure.cut())? == Stream::Ended {
                 return socket::half_close(&self.plain).await.map_err(plain_broke);
             }
-            burst = socket::read_burst(&self.secure).await.map_err(Side::Secure.cut())?;
+            burst = socket::read_burst(&self.secure.socket).await.map_err(Side::Secure.cut())?;
             if burst.is_empty() {
                 return Err(Cut { side: Side::Secure, error: ErrorKind::UnexpectedEof.into() });
             }
         }
-    }
-
-    fn tls(&self) -> MutexGuard<'_, Connection> {
-        self.tls.lock().expect("a panic ends the only task that takes this lock")
     }
 }
 

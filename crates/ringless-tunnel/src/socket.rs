@@ -7,11 +7,11 @@ use std::net::{Shutdown, SocketAddr};
 use std::task::{Poll, ready};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
 use socket2::{Domain, SockRef, Socket, TcpKeepalive, Type};
 use tokio::io::Interest;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+use crate::unix;
 
 /// The most that one system call moves. Larger bursts make fewer calls, and beyond this size gain
 /// little. It also bounds what the tunnel holds for a reader that has stalled.
@@ -43,7 +43,7 @@ pub(crate) async fn connect(address: SocketAddr) -> io::Result<TcpStream> {
     let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
     socket.set_nonblocking(true)?;
     match socket.connect(&address.into()) {
-        Err(error) if Errno::from_io_error(&error) == Some(Errno::INPROGRESS) => {}
+        Err(error) if unix::is_in_progress(&error) => {}
         started => started?,
     }
     let socket = TcpStream::from_std(socket.into())?;
@@ -98,13 +98,18 @@ pub(crate) async fn write_all(socket: &TcpStream, mut bytes: &[u8]) -> io::Resul
 pub(crate) async fn flush(socket: &TcpStream) -> io::Result<()> {
     // With this mark, the socket counts as writable only while nothing is unsent.
     #[cfg(target_os = "linux")]
-    SockRef::from(socket).set_tcp_notsent_lowat(1)?;
-    let is_writable =
-        || match poll(&mut [PollFd::new(socket, PollFlags::OUT)], Some(&Timespec::default()))? {
-            0 => Err(ErrorKind::WouldBlock.into()),
-            _ => Ok(()),
-        };
-    socket.async_io(Interest::WRITABLE, is_writable).await
+    match SockRef::from(socket).set_tcp_notsent_lowat(1) {
+        // A Unix socket has nothing unsent: a write puts its bytes in the reader's queue.
+        Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(()),
+        marked => marked?,
+    }
+    socket.async_io(Interest::WRITABLE, || unix::check_writable(socket)).await
+}
+
+/// Whether nothing waits to be read: no data, no end and no error.
+pub(crate) fn is_quiet(socket: &TcpStream) -> bool {
+    let peeked = SockRef::from(socket).peek(&mut [MaybeUninit::uninit()]);
+    peeked.is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
 }
 
 /// Ends our half of the stream, after its last byte has left.

@@ -6,12 +6,19 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from authority import Authority
-from proxies import files, make_keys, tunnel
-from servers import free_port, listening, wait_until
-from streams import Backend, attempt, run
+from proxies import files, identity, make_keys, serving, tunnel
+from streams import Backend
+from support.certificates import Pki
+from support.commands import attempt, run
+from support.folders import isolated
+from support.paths import POSTGRES, RINGLESS
+from support.servers import free_port, listening, wait_until
 
-POSTGRES = Path("/usr/lib/postgresql/15/bin")
+
+@pytest.fixture(scope="session", autouse=True)
+def apart_from_the_machine():
+    with isolated():
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,8 +33,43 @@ def keys(tmp_path):
 
 
 @pytest.fixture
-def company(tmp_path):
-    return Authority(tmp_path)
+def pki(tmp_path):
+    return Pki(tmp_path)
+
+
+@pytest.fixture
+def company(pki):
+    """A company's own CA."""
+    return pki.authority(name="Company", stem="company")
+
+
+@pytest.fixture
+def staff(pki, company):
+    """The options of an end that has a new certificate from `company`, and trusts it."""
+
+    def staff(name, *extensions, by=company, **options):
+        return [*pki.make(*extensions, name=name, by=by, **options).options, "--ca", company.cert]
+
+    return staff
+
+
+@pytest.fixture
+def peers(tmp_path):
+    (tmp_path / "peers").mkdir()
+    return tmp_path / "peers"
+
+
+@pytest.fixture
+def enrol(tmp_path, keys, peers):
+    """Makes a client's key, copies its certificate to `peers`, and gives the client's options."""
+
+    def enrol(name, *options):
+        own = tmp_path / name
+        run(RINGLESS, "tunnel", "keys", own, "--client", name, *options)
+        shutil.copy(own / f"{name}.pem", peers)
+        return [*identity(own, name), "--ca", keys / "ca.pem"]
+
+    return enrol
 
 
 @pytest.fixture
@@ -39,15 +81,32 @@ def backend():
 
 @pytest.fixture
 def start(tmp_path, keys):
-    """Starts an end for the rest of the test, with the files of `keys` or else of `using`."""
+    """Starts an end for the rest of the test, with the files of `keys` or else of `using`.
+
+    `to` is an address, or anything that has a port.
+    """
     with ExitStack() as stack:
 
-        def start(role, to, *options, using=None, launcher=()):
+        def start(role, to, *options, using=None, **more):
             directory = Path(tempfile.mkdtemp(prefix=role, dir=tmp_path))
             options = [*(files(keys, role) if using is None else using), *options]
-            return stack.enter_context(tunnel(role, directory, to.port, options, launcher))
+            to = to if isinstance(to, str) else f"localhost:{to.port}"
+            return stack.enter_context(tunnel(role, directory, to, options, **more))
 
         yield start
+
+
+@pytest.fixture
+def run_file(tmp_path):
+    """Writes tunnel.toml, and serves it for the rest of the test."""
+    with ExitStack() as stack:
+
+        def run_file(text, path=tmp_path / "tunnel.toml"):
+            path.write_text(text)
+            directory = Path(tempfile.mkdtemp(prefix="run", dir=tmp_path))
+            return stack.enter_context(serving([RINGLESS, "tunnel", "run", path], directory))
+
+        yield run_file
 
 
 @pytest.fixture

@@ -1,25 +1,37 @@
-"""Starts either end of a tunnel on loopback: ours, or another program with the provider.
+"""Starts either end of a tunnel: ours, or another program with the provider.
 
 Each takes a directory of its own, the folder that `ringless tunnel keys` made for `localhost`, and
 the port to pass connections to. The benchmark uses these too.
 """
 
-import os
-import subprocess
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from servers import RINGLESS, Server, free_port, listening, wait_until
+from support.commands import run, under
+from support.folders import public_folder
+from support.paths import RINGLESS
+from support.servers import Server, at, free_port, started, wait_until
 
 GROUP = "p384_frodo976aes"
-Proxy = Callable[[str, Path, Path, int], AbstractContextManager[Server]]
 
 
-def make_keys(folder: Path, name: str = "localhost") -> Path:
-    command = [str(RINGLESS), "tunnel", "keys", str(folder), "--name", name, "--force"]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+@dataclass(frozen=True)
+class Link:
+    """The hosts that an end listens on and connects to."""
+
+    listen: str = "127.0.0.1"
+    to: str = "127.0.0.1"
+
+
+LOOPBACK = Link()
+Proxy = Callable[[str, Path, Path, int, Link], AbstractContextManager[Server]]
+
+
+def make_keys(folder: Path, *options: str) -> Path:
+    run(RINGLESS, "tunnel", "keys", folder, "--name", "localhost", "--force", *options)
     return folder
 
 
@@ -31,51 +43,52 @@ def files(keys: Path, role: str) -> list[str | Path]:
     return [*identity(keys, role), "--ca", keys / "ca.pem"]
 
 
-@contextmanager
 def tunnel(
     role: str,
     directory: Path,
-    to: int,
-    options: Sequence[str | Path],
-    launcher: Sequence[str] = (),
-    host: str = "localhost",
-) -> Iterator[Server]:
-    """Learns the port from the log, since a probe would count as a connection."""
-    addresses = ["--listen", "127.0.0.1:0", "--to", f"{host}:{to}"]
-    command = [*launcher, RINGLESS, "tunnel", role, *addresses, *options]
-    with (
-        open(directory / "output.log", "wb") as log,
-        # In a session of its own, as the others are: Linux can share the CPU out by session.
-        subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stderr=log, start_new_session=True
-        ) as process,
-    ):
-        end = Server(process, 0, directory)
+    to: str,
+    options: Sequence[object],
+    launcher: Sequence[object] = (),
+    listen: str = at(0),
+) -> AbstractContextManager[Server]:
+    command = [*launcher, RINGLESS, "tunnel", role, "--listen", listen, "--to", to, *options]
+    return serving(command, directory)
+
+
+@contextmanager
+def serving(command: Sequence[object], directory: Path) -> Iterator[Server]:
+    """Learns the first port from the log, since a probe would count as a connection."""
+    with started(command, directory) as end:
         try:
-            wait_until(lambda: "listening on" in end.log() or process.poll() is not None)
-            assert process.poll() is None, end.log()
-            end.port = int(end.log().partition("listening on 127.0.0.1:")[2].split()[0])
+            wait_until(lambda: "listening on" in end.log() or end.process.poll() is not None)
+            assert end.process.poll() is None, end.log()
+            found = re.search(r"listening on [\d.]+:(\d+)", end.log())
+            end.port = int(found[1]) if found else 0
             yield end
         finally:
-            process.kill()
+            end.process.kill()
 
 
-def ringless(role: str, directory: Path, keys: Path, to: int) -> AbstractContextManager[Server]:
+def ringless(
+    role: str, directory: Path, keys: Path, to: int, link: Link = LOOPBACK
+) -> AbstractContextManager[Server]:
     """Like the others, it is given an address, and so looks up no name for each connection."""
     name = ["--server-name", "localhost"] if role == "client" else []
     options = [*files(keys, role), *name, "--group", GROUP]
-    return tunnel(role, directory, to, options, host="127.0.0.1")
+    return tunnel(role, directory, f"{link.to}:{to}", options, listen=f"{link.listen}:0")
 
 
-def stunnel(role: str, directory: Path, keys: Path, to: int) -> AbstractContextManager[Server]:
+def stunnel(
+    role: str, directory: Path, keys: Path, to: int, link: Link = LOOPBACK
+) -> AbstractContextManager[Server]:
     port = free_port()
     config = f"""foreground = yes
 syslog = no
 [tunnel]
 {"client = yes" if role == "client" else ""}
 {"checkHost = localhost" if role == "client" else ""}
-accept = 127.0.0.1:{port}
-connect = 127.0.0.1:{to}
+accept = {link.listen}:{port}
+connect = {link.to}:{to}
 cert = {keys}/{role}.pem
 key = {keys}/{role}.key
 CAfile = {keys}/ca.pem
@@ -87,7 +100,9 @@ sessionResume = no
     return with_provider(["stunnel4"], config, port, directory)
 
 
-def haproxy(role: str, directory: Path, keys: Path, to: int) -> AbstractContextManager[Server]:
+def haproxy(
+    role: str, directory: Path, keys: Path, to: int, link: Link = LOOPBACK
+) -> AbstractContextManager[Server]:
     port, both = free_port(), directory / "identity.pem"
     both.write_text((keys / f"{role}.pem").read_text() + (keys / f"{role}.key").read_text())
     tls = f"ssl crt {both} ca-file {keys}/ca.pem verify required ssl-min-ver TLSv1.3"
@@ -102,8 +117,8 @@ listen tunnel
     timeout connect 60s
     timeout client 600s
     timeout server 600s
-    bind 127.0.0.1:{port} {as_server}
-    server to 127.0.0.1:{to} {as_client}
+    bind {link.listen}:{port} {as_server}
+    server to {link.to}:{to} {as_client}
 """
     return with_provider(["/usr/sbin/haproxy", "-db", "-f"], config, port, directory)
 
@@ -144,17 +159,18 @@ def with_provider(
 ) -> Iterator[Server]:
     path = directory / "proxy.conf"
     path.write_text(config)
-    launcher = [str(RINGLESS), "exec", "--group", GROUP, "--"]
-    with own_state() as env, listening([*launcher, *command, path], port, directory, env) as proxy:
+    words = [*under("--group", GROUP), *command, path]
+    with public_folder() as state, started(words, directory, {"XDG_STATE_HOME": state}) as proxy:
+        proxy.port = port
+        wait_until(lambda: proxy.process.poll() is not None or listens(proxy))
+        assert proxy.process.poll() is None, proxy.log()
         yield proxy
 
 
-@contextmanager
-def own_state() -> Iterator[dict[str, str]]:
-    """An environment in which `exec` leaves no file behind. Every user must reach its folder."""
-    with TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        yield os.environ | {"XDG_STATE_HOME": folder}
+def listens(server: Server) -> bool:
+    """Reads the kernel's table, since a probe would reach the service."""
+    table = Path(f"/proc/{server.process.pid}/net/tcp").read_text()
+    return f":{server.port:04X} 00000000:0000 0A" in table
 
 
 def resident_bytes(proxy: Server) -> int:

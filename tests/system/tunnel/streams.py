@@ -1,13 +1,24 @@
 """The two programs that a tunnel joins, played by the test with plain sockets."""
 
 import os
+import re
+import select
+import signal
 import socket
+import socketserver
 import struct
-import subprocess
+import threading
+import time
+import urllib.error
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 import pytest
-from servers import RINGLESS, wait_until
+from prometheus_client.parser import text_string_to_metric_families
+from support import commands
+from support.paths import RINGLESS
+from support.servers import wait_until
 
 # Only a hung test waits this long.
 PATIENCE = 120
@@ -92,19 +103,77 @@ def await_log(end, text, times=1):
         pytest.fail(f"{text!r} is not in the log:\n{end.log()}")
 
 
-def attempt(*command, **options):
-    words = [str(word) for word in command]
-    return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE, **options)
-
-
-def run(*command, **options):
-    result = attempt(*command, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+def reload(end, outcome="reloaded"):
+    before = end.log().count(outcome)
+    end.process.send_signal(signal.SIGHUP)
+    await_log(end, outcome, times=before + 1)
 
 
 def fails(status, *arguments):
     """What `ringless tunnel` says when it exits with this status."""
-    result = attempt(RINGLESS, "tunnel", *arguments, stdin=subprocess.DEVNULL)
-    assert result.returncode == status, result.stderr
-    return result.stderr
+    return commands.fails(RINGLESS, "tunnel", *arguments, status=status)
+
+
+@contextmanager
+def threaded(handle):
+    """A server that calls `handle` with each connection's socket, and then closes it."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            handle(self.request)
+
+    class Server(socketserver.ThreadingTCPServer):
+        daemon_threads, request_queue_size = True, 1024
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        server.port = server.server_address[1]
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def shuttle(near, far, is_open=lambda source: True):
+    """Copies both ways until both have ended, but leaves a source unread while it is not open."""
+    targets = {near: far, far: near}
+    while targets:
+        for source in select.select(list(targets), [], [], PATIENCE)[0]:
+            if not is_open(source):
+                time.sleep(0.01)
+                continue
+            data = source.recv(1 << 16)
+            # A target that has gone may have left bytes to pass back.
+            with suppress(OSError):
+                if data:
+                    targets[source].sendall(data)
+                else:
+                    targets.pop(source).shutdown(socket.SHUT_WR)
+
+
+STATUS = ["--status", "127.0.0.1:0"]
+
+
+def status_port(end):
+    return int(re.findall(r"status on 127.0.0.1:(\d+)", end.log())[-1])
+
+
+def fetch(end, path, port=None):
+    """The status and body of a page of an end that was started with `STATUS`."""
+    url = f"http://127.0.0.1:{port or status_port(end)}{path}"
+    try:
+        with urllib.request.urlopen(url, timeout=PATIENCE) as page:
+            return page.status, page.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+
+
+def metric(end, name, port=None, /, **labels):
+    """The sum of the samples that have these labels, as Prometheus's own parser reads them."""
+    families = text_string_to_metric_families(fetch(end, "/metrics", port)[1])
+    return sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == f"ringless_tunnel_{name}" and labels.items() <= sample.labels.items()
+    )

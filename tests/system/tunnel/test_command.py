@@ -3,9 +3,11 @@
 import stat
 
 import pytest
-from proxies import files
-from servers import RINGLESS, free_port, listening
-from streams import assert_refused, attempt, await_log, fails, run
+from proxies import files, identity, make_keys
+from streams import assert_refused, assert_works, await_log, fails
+from support.commands import attempt, run
+from support.paths import RINGLESS, OpenSsl
+from support.servers import free_port, listening
 
 
 def test_keys_are_private_and_each_certificate_has_one_use(keys):
@@ -37,6 +39,45 @@ def test_keys_overwrites_nothing_and_leaves_no_mixed_set(keys):
     assert {path: path.read_bytes() for path in keys.iterdir()} == before
 
 
+def test_keys_for_one_client(tmp_path):
+    run(RINGLESS, "tunnel", "keys", tmp_path, "--client", "ann")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["ann.key", "ann.pem"]
+    assert stat.S_IMODE((tmp_path / "ann.key").stat().st_mode) == 0o600
+    assert "CA:FALSE" in run("openssl", "x509", "-text", "-in", tmp_path / "ann.pem")
+    assert "--force" in fails(1, "keys", tmp_path, "--client", "ann")
+    for name in ["", "../ann", ".ann", "a/b", "a" * 65]:
+        assert "expected a letter" in fails(2, "keys", tmp_path, "--client", name)
+    assert "cannot be used with" in fails(2, "keys", tmp_path, "--client", "bo", "--name", "db")
+
+
+def test_ml_dsa_at_both_ends(start, keys, peers, enrol, backend):
+    make_keys(keys, "--signature", "ml-dsa")
+    ann = enrol("ann", "--signature", "ml-dsa")
+    for cert in [keys / "ca.pem", keys / "server.pem", keys / "client.pem", peers / "ann.pem"]:
+        text = run(OpenSsl("3.5").command, "x509", "-text", "-in", cert)
+        assert "Signature Algorithm: ML-DSA-87" in text and "Key Algorithm: ML-DSA-87" in text
+    server = start("server", backend, "--peers", peers)
+    assert_works(start("client", server), backend)
+    assert_works(start("client", server, using=ann), backend)
+
+
+def test_a_server_says_when_it_would_send_plaintext_over_the_network(start):
+    # Nothing connects, so nothing is sent there.
+    for to, is_remote in [
+        ("192.0.2.7:9", True),
+        ("db.example.com:9", True),
+        ("localhost:9", False),
+    ]:
+        assert ("in plaintext" in start("server", to).log()) == is_remote
+
+
+def test_a_missing_folder_of_peers_and_a_crl_without_a_ca_are_errors(keys, peers):
+    server = ["server", "--listen", "127.0.0.1:0", "--to", "localhost:9", *identity(keys, "server")]
+    assert "absent" in fails(1, *server, "--peers", keys / "absent")
+    assert "needs `ca`" in fails(2, *server, "--peers", peers, "--crl", keys / "ca.pem")
+    assert "ca" in fails(2, *server, "--peers", peers, "--allow-name", "ann")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -45,6 +86,8 @@ def test_keys_overwrites_nothing_and_leaves_no_mixed_set(keys):
         (["--max-connections", "0"], "--max-connections"),
         (["--handshake-timeout", "0"], "more than 0"),
         (["--handshake-timeout", "inf"], "number of seconds"),
+        (["--allow-name", "spiffe://acme/*"], "--allow-under"),
+        (["--listen", "127.0.0.1:0", "--to", "unix:"], "expected a path"),
         (["--drain-timeout=-1"], "number of seconds"),
     ],
 )

@@ -2,12 +2,14 @@
 
 import os
 import resource
+import shutil
 import signal
 from contextlib import ExitStack
+from functools import partial
 
-from proxies import resident_bytes
-from servers import wait_until
+from proxies import identity, resident_bytes
 from streams import (
+    STATUS,
     Backend,
     assert_carries,
     assert_refused,
@@ -16,9 +18,12 @@ from streams import (
     await_log,
     connect,
     join,
+    metric,
     read,
     read_to_end,
+    reload,
 )
+from support.servers import wait_until
 
 # A record that promises 16 KB of a hello, and the first of them.
 HALF_A_HELLO = b"\x16\x03\x01\x40\x00\x01\x00\x3f\xfc" + bytes(1000)
@@ -48,37 +53,72 @@ def test_1000_connections_at_once(start, backend):
     client = start("client", server, "--handshake-timeout", "120")
     idle = descriptors(server)
     exchange(client, backend, 1000)
+    await_log(server, "closed", times=1000)
     assert server.log().count("connected") == 1000
+    client.process.kill()
     wait_until(lambda: descriptors(server) == idle)
 
 
-def test_20000_connections_in_turn_across_reloads_in_flat_memory(client, server, backend):
+def test_20000_connections_lose_none_while_everything_changes(
+    start, run_file, pki, company, peers, enrol, backend, tmp_path
+):
+    def config(number):
+        own = pki.make(by=company)
+        return f"""[[server]]
+            listen = "127.0.0.1:0"
+            to = "127.0.0.1:{backend.port}"
+            cert = "{own.cert}"
+            key = "{own.key}"
+            ca = "company.pem"
+            peers = "peers"
+            allow-name = ["app", "guest{number}"]
+        """
+
+    def change(number):
+        (tmp_path / "next.toml").write_text(config(number))
+        (tmp_path / "next.toml").replace(tmp_path / "tunnel.toml")
+        (peers / "guest.pem").unlink(missing_ok=True)
+        if number % 2:
+            shutil.copy(tmp_path / "guest/guest.pem", peers)
+        pki.make(name="app", by=company, stem="app")
+
+    enrol("guest")
+    server = run_file(config(0))
+    app = pki.make(name="app", by=company, stem="app")
+    client = start(
+        "client",
+        f"127.0.0.1:{server.port}",
+        "--server-name",
+        "localhost",
+        using=[*app.options, "--ca", company.cert],
+    )
     ends, memory = [client, server], []
-
-    def reload():
+    for number in range(1, 41):
+        change(number)
+        # One end at a time, so that the server's reload finds spares to dismiss.
         for end in ends:
-            end.process.send_signal(signal.SIGHUP)
-
-    for _ in range(40):
-        exchange(client, backend, 4, meanwhile=reload)
-        for _ in range(124):
-            exchange(client, backend, 4)
+            exchange(client, backend, 4, partial(end.process.send_signal, signal.SIGHUP))
+            for _ in range(61):
+                exchange(client, backend, 4)
+            await_log(end, "reloaded", times=number)
+        exchange(client, backend, 4)
         memory.append([resident_bytes(end) for end in ends])
+    backend.assert_untouched()
     for end, early, late in zip(ends, memory[3], memory[-1], strict=True):
+        await_log(end, "closed", times=20_000)
         log = end.log()
-        assert (log.count("connected"), log.count("reloaded")) == (20_000, 40)
-        assert "failed" not in log and "cut" not in log
+        assert log.count("connected") == 20_000 and "cut" not in log and "kept" not in log
         # Of the 18,000 connections between, a leak of 120 bytes each would show.
         assert late - early < 2 << 20
+    assert "failed" not in client.log()
 
 
 def test_the_limit_on_connections(start, backend):
     for limited in ["server", "client"]:
         limit = {limited: ["--max-connections", "2"]}
-        server = start("server", backend, *limit.get("server", []))
-        client = start("client", server, *limit.get("client", []))
+        server = start("server", backend, *STATUS, *limit.get("server", []))
+        client = start("client", server, *STATUS, *limit.get("client", []))
         end = server if limited == "server" else client
-        idle = descriptors(end)
         held = [join(client, backend) for _ in range(2)]
         assert_refused(client)
         await_log(end, "the limit of 2 connections")
@@ -86,7 +126,7 @@ def test_the_limit_on_connections(start, backend):
         for application, service in held:
             with application, service:
                 assert_carries(application, service)
-        wait_until(lambda end=end, idle=idle: descriptors(end) == idle)
+        wait_until(lambda end=end: metric(end, "open_connections") == 0)
         assert_works(client, backend)
 
 
@@ -106,8 +146,9 @@ def test_a_flood_of_half_open_hellos_shuts_nobody_out(start, backend):
 
 def test_the_time_for_a_handshake(start, backend):
     server = start("server", backend, "--handshake-timeout", "0.2")
-    with connect(server) as silent:
-        assert_reset(silent)
+    with connect(server) as slow:
+        slow.sendall(HALF_A_HELLO)
+        assert_reset(slow)
     await_log(server, "no handshake within 200ms")
     backend.assert_untouched()
     # The backend accepts TCP and says nothing, which is how a hung server looks to a client.
@@ -119,16 +160,21 @@ def test_the_time_for_a_handshake(start, backend):
 def test_few_descriptors_lower_the_limit_and_a_low_soft_limit_is_raised(start, backend):
     server = start("server", backend, launcher=["prlimit", "--nofile=40:100"])
     assert "allows only 34 connections" in server.log()
-    exchange(start("client", server), backend, 34)
+    exchange(start("client", server, "--spare", "0"), backend, 34)
 
 
-def test_running_out_of_descriptors_does_not_stop_it(client, server, backend):
+def test_running_out_of_descriptors_does_not_stop_it(start, keys, peers, enrol, backend):
+    ann = enrol("ann")
+    server = start("server", backend, "--peers", peers, using=identity(keys, "server"))
+    client = start("client", server, using=ann)
     established = join(client, backend)
     pid, limit = server.process.pid, resource.RLIMIT_NOFILE
     before = resource.prlimit(pid, limit)
     resource.prlimit(pid, limit, (3, before[1]))
     with connect(server):
         await_log(server, "cannot accept")
+    # Ann's file cannot be opened now, which must not pass for its removal.
+    reload(server)
     assert_carries(*established)
     resource.prlimit(pid, limit, before)
     assert_works(client, backend)

@@ -1,24 +1,125 @@
-"""The examples of docs/tunnel.md, and the systemd unit."""
+"""The examples of docs/tunnel.md, a team's year by them, and the systemd unit."""
 
+import os
 import re
+import shutil
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pages
 import shell
-from proxies import own_state
-from servers import RELEASE, RINGLESS, ROOT, free_port, listening
-from streams import assert_works, attempt
+from proxies import make_keys, serving
+from streams import (
+    Backend,
+    assert_carries,
+    assert_refused,
+    assert_reset,
+    assert_works,
+    await_log,
+    connect,
+    fetch,
+    join,
+    read,
+    threaded,
+)
+from support.commands import attempt, under
+from support.paths import RELEASE, RINGLESS, ROOT
+from support.servers import free_port, free_ports, listening
 
 UNIT = ROOT / "packaging/ringless-tunnel.service"
+BLOCKS = [block for block in pages.blocks("docs/tunnel.md") if block.run_by]
 
 
-def test_the_examples_run(postgres, company, tmp_path):
-    company.issue("db", "localhost")
-    headings = ["Protect a database", "Use your own authority", "Put another program at one end"]
-    blocks = [block for it in headings for block in pages.blocks("docs/tunnel.md", it)]
-    script = shell.script([block for block in blocks if block.run_by], {5432: postgres.port})
-    with own_state() as env:
-        output = shell.run(script, tmp_path, env | {"PATH": f"{RELEASE}:{env['PATH']}"})
-    assert re.search(r"^ +42$", output, re.MULTILINE)
+def example(name, ports):
+    """A file of the manual's, on loopback and with these ports in place of its own."""
+    [text] = [block.code for block in BLOCKS if block.file == name]
+    text = text.replace("0.0.0.0", "127.0.0.1")
+    return re.sub(r":(\d{4})\b", lambda found: f":{ports[int(found[1])]}", text)
+
+
+def test_the_examples_run(postgres, pki, company, tmp_path):
+    pki.make(by=company, stem="db")
+    script = shell.script(BLOCKS, {5432: postgres.port, 5433: postgres.port})
+    path = f"{RELEASE}:{os.environ['PATH']}:/usr/sbin"
+    output = shell.run(script, tmp_path, os.environ | {"PATH": path})
+    assert len(re.findall(r"^ +42$", output, re.MULTILINE)) == 2
+
+
+def test_a_teams_year(run_file, keys, peers, enrol, tmp_path):
+    """Six people and three services, in seven processes. Nobody sends a signal."""
+    services, free = [Backend() for _ in range(3)], free_ports(21)
+    ports = [free.pop() for _ in services]
+    text = 'status = "127.0.0.1:0"\n'
+    for service, port in zip(services, ports, strict=True):
+        text += example("tunnel.toml", {9120: 0, 6433: port, 5432: service.port}).split("\n", 1)[1]
+
+    def hire(name):
+        enrol(name)
+        shutil.copy(keys / "ca.pem", tmp_path / name)
+        own = [free.pop() for _ in services]
+        tables = [
+            f"""[[client]]
+            listen = "127.0.0.1:{listen}"
+            to = "localhost:{to}"
+            cert = "{name}.pem"
+            key = "{name}.key"
+            ca = "ca.pem"
+            """
+            for listen, to in zip(own, ports, strict=True)
+        ]
+        process = run_file("".join(tables), tmp_path / name / "tunnel.toml")
+        process.ends = [SimpleNamespace(port=port) for port in own]
+        return process
+
+    def connections(people):
+        return [join(*it) for one in people for it in zip(one.ends, services, strict=True)]
+
+    team = {name: hire(name) for name in ["ann", "bob", "cat", "dan", "eve"]}
+    server = run_file(text)
+    await_log(server, "listening on", times=3)
+    bob = team.pop("bob")
+    staying, bobs = connections(team.values()), connections([bob])
+
+    team["fay"] = hire("fay")
+    (peers / "bob.pem").unlink()
+    for (application, service), end in zip(bobs, bob.ends, strict=True):
+        assert_reset(application)
+        assert_reset(service)
+        assert_refused(end)
+
+    new = make_keys(tmp_path / "new")
+    for name in team:
+        with open(tmp_path / name / "ca.pem", "a") as trusted:
+            trusted.write((new / "ca.pem").read_text())
+    for person in team.values():
+        await_log(person, "reloaded the certificates", times=3)
+    for name in ["server.pem", "server.key"]:
+        shutil.copy(new / name, keys)
+    await_log(server, "reloaded the certificates", times=3)
+
+    for pair in staying + connections(team.values()):
+        assert_carries(*pair)
+    # Bob was never given the new CA, so he shows that the new certificate is in use.
+    assert_refused(bob.ends[0])
+    await_log(bob, "not signed")
+    await_log(server, 'connected: peer "fay"', times=3)
+    assert fetch(server, "/ready")[0] == 200
+
+
+def test_haproxy_balances_for_our_client(start, keys, tmp_path):
+    port = free_port()
+    both = (keys / "server.pem").read_text() + (keys / "server.key").read_text()
+    (tmp_path / "both.pem").write_text(both)
+    with ExitStack() as stack:
+        first = stack.enter_context(threaded(lambda stream: stream.send(b"1")))
+        second = stack.enter_context(threaded(lambda stream: stream.send(b"2")))
+        config = example("haproxy.cfg", {6435: port, 5432: first.port, 5433: second.port})
+        (tmp_path / "haproxy.cfg").write_text(config)
+        command = [*under(), "/usr/sbin/haproxy", "-db", "-f", "haproxy.cfg"]
+        haproxy = stack.enter_context(listening(command, port, tmp_path, cwd=tmp_path))
+        client = start("client", haproxy)
+        answers = [read(stack.enter_context(connect(client)), 1) for _ in range(6)]
+    assert sorted(answers) == [b"1"] * 3 + [b"2"] * 3
 
 
 def test_systemd_accepts_the_unit(tmp_path):
@@ -29,11 +130,11 @@ def test_systemd_accepts_the_unit(tmp_path):
     assert UNIT.name not in result.stderr
 
 
-def test_the_units_command_serves(start, keys, backend, tmp_path):
-    port = free_port()
-    line = re.search(r"(?m)^ExecStart=/usr/bin/ringless(.*)", UNIT.read_text().replace("\\\n", ""))[
-        1
-    ]
-    line = line.replace("0.0.0.0:6432", f"127.0.0.1:{port}").replace(":5432", f":{backend.port}")
-    with listening(["env", "-C", keys, RINGLESS, *line.split()], port, tmp_path) as server:
-        assert_works(start("client", server), backend)
+def test_the_units_command_serves(start, enrol, backend, tmp_path):
+    ann = enrol("ann")
+    config = example("tunnel.toml", {9120: 0, 6433: 0, 5432: backend.port})
+    (tmp_path / "tunnel.toml").write_text(config)
+    line = re.search(r"(?m)^ExecStart=/usr/bin/ringless(.*)", UNIT.read_text())[1]
+    arguments = line.replace("/etc/ringless-tunnel", str(tmp_path)).split()
+    with serving([RINGLESS, *arguments], tmp_path) as server:
+        assert_works(start("client", server, using=ann), backend)

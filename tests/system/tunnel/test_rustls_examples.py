@@ -4,8 +4,10 @@ import json
 
 import pytest
 from proxies import GROUP
-from servers import RELEASE, RINGLESS, free_port, listening
-from streams import attempt, connect, run
+from streams import connect
+from support.commands import attempt, run
+from support.paths import RELEASE, RINGLESS
+from support.servers import free_port, listening
 
 REQWEST = ["env", "NO_PROXY=localhost", RELEASE / "examples/reqwest_client"]
 

@@ -10,18 +10,30 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from proxies import resident_bytes
-from servers import wait_until
 from streams import (
+    STATUS,
     assert_carries,
     assert_reset,
     assert_works,
     await_log,
     connect,
     join,
+    metric,
     read,
     read_to_end,
     reset,
 )
+from support.servers import wait_until
+
+
+@pytest.fixture(params=["on a new connection", "on a spare"])
+def client(request, start, server, backend):
+    if request.param == "on a new connection":
+        return start("client", server, "--spare", "0")
+    client = start("client", server, *STATUS)
+    assert_works(client, backend)
+    wait_until(lambda: metric(client, "spare_connections") == 8)
+    return client
 
 
 @pytest.fixture(params=["from the application", "from the service"])

@@ -2,7 +2,6 @@
 
 mod ends;
 mod keys;
-mod service;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -22,18 +21,21 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Make the certificates and keys that both ends need
+    /// Make certificates and keys: for both ends, or for one more client
     Keys(keys::Args),
     /// Accept TLS, and pass each connection to a service
     Server(ends::ServerArgs),
     /// Accept local connections, and carry each over TLS to a server
     Client(ends::ClientArgs),
+    /// Run the servers and clients of a TOML file, in one process
+    Run(ends::RunArgs),
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     match args.command {
         Command::Keys(args) => keys::run(&args),
-        Command::Server(args) => ends::server(&args),
-        Command::Client(args) => ends::client(&args),
+        Command::Server(args) => ends::server(args),
+        Command::Client(args) => ends::client(args),
+        Command::Run(args) => ends::run(args),
     }
 }

@@ -1,0 +1,230 @@
+//! Reads the TOML file. Its keys are the command's options, and its values go through the same
+//! parsers as theirs.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use ringless_pki::{Rule, RuleError};
+use ringless_tls::{Policy, Selection};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::Error;
+use crate::settings::{ClientSettings, Config, Conflict, PlainAddress, Role, ServerSettings};
+use crate::settings::{Settings, positive_seconds, seconds};
+
+const TOP_KEYS: &str = "status drain-timeout server client";
+const END_KEYS: &str = "listen to cert key passphrase-file ca crl allow-anyone group \
+                        allow-classical max-connections handshake-timeout";
+const SERVER_KEYS: &str = "peers allow-name allow-under proxy-protocol";
+const CLIENT_KEYS: &str = "server-name proxy spare";
+
+/// Paths in the file are relative to its folder.
+pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Result<Config, Error> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    config(&text, path.parent().unwrap_or(path)).map_err(|Mistake(offset, message)| {
+        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Error::Line(path.into(), line, message)
+    })
+}
+
+/// An offset in the text, and what is wrong there. It quotes no line: one may hold a password.
+struct Mistake(usize, String);
+
+fn config(text: &str, folder: &Path) -> Result<Config, Mistake> {
+    let document = DeTable::parse(text).map_err(|error| {
+        let message = format!("this is not valid TOML: {}", error.message());
+        Mistake(error.span().map_or(0, |span| span.start), message)
+    })?;
+    let top = Table { entries: document.get_ref(), offset: 0, folder };
+    top.check_keys(&[TOP_KEYS], "at the top")?;
+
+    let mut ends: Vec<Settings> = Vec::new();
+    for (name, role) in [("server", server as fn(&Table<'_>) -> _), ("client", client)] {
+        for table in top.tables(name)? {
+            let end = end(&table, role(&table)?)?;
+            let is_any_port = matches!(end.listen, PlainAddress::Tcp(it) if it.port() == 0);
+            if !is_any_port && ends.iter().any(|other| other.listen == end.listen) {
+                return Err(table.mistake("listen", format!("{} is used twice", end.listen)));
+            }
+            ends.push(end);
+        }
+    }
+    if ends.is_empty() {
+        return Err(Mistake(0, "the file has no [[server]] or [[client]]".into()));
+    }
+    Ok(Config {
+        ends,
+        status: top.optional("status", ringless_net::socket_address)?,
+        drain_timeout: top.or("drain-timeout", Config::DRAIN_TIMEOUT, seconds)?,
+    })
+}
+
+fn server(table: &Table<'_>) -> Result<Role, Mistake> {
+    table.check_keys(&[END_KEYS, SERVER_KEYS], "in a [[server]]")?;
+    let exact = |text: &str| {
+        Rule::exact(text).map_err(|error| match error {
+            RuleError::WildcardInUri => format!("{error}; for a subtree, use `allow-under`"),
+            _ => error.to_string(),
+        })
+    };
+    let rules = [table.list("allow-name", exact)?, table.list("allow-under", Rule::under)?];
+    Ok(Role::Server(ServerSettings {
+        to: table.placed(table.required("to", str::parse)?),
+        peers: table.optional("peers", |text| table.path(text))?,
+        rules: rules.concat(),
+        proxy_protocol: table.flag("proxy-protocol")?,
+    }))
+}
+
+fn client(table: &Table<'_>) -> Result<Role, Mistake> {
+    table.check_keys(&[END_KEYS, CLIENT_KEYS], "in a [[client]]")?;
+    let count = |text: &str| text.parse().map_err(|_| "expected a number from 0 to 255");
+    Ok(Role::Client(ClientSettings {
+        to: table.required("to", str::parse)?,
+        server_name: table.optional("server-name", ringless_net::server_name)?,
+        proxy: table.optional("proxy", str::parse)?,
+        spares: table.or("spare", ClientSettings::SPARES, count)?,
+    }))
+}
+
+fn end(table: &Table<'_>, role: Role) -> Result<Settings, Mistake> {
+    let path = |text: &str| table.path(text);
+    let count = |text: &str| text.parse().map_err(|_| "expected a whole number from 1");
+    let groups = |text: &str| text.split(',').map(|name| name.trim().parse()).collect();
+    let groups: Vec<Vec<Selection>> =
+        table.list::<_, ringless_tls::UnknownGroup>("group", groups)?;
+    let policy = Policy::new(groups.concat());
+    let settings = Settings {
+        role,
+        listen: table.placed(table.required("listen", str::parse)?),
+        cert: table.optional("cert", path)?,
+        key: table.optional("key", path)?,
+        passphrase_file: table.optional("passphrase-file", path)?,
+        ca: table.optional("ca", path)?,
+        crls: table.list("crl", path)?,
+        allow_anyone: table.flag("allow-anyone")?,
+        policy: if table.flag("allow-classical")? { policy.allow_classical() } else { policy },
+        max_connections: table.or("max-connections", Settings::MAX_CONNECTIONS, count)?,
+        handshake_timeout: table.or(
+            "handshake-timeout",
+            Settings::HANDSHAKE_TIMEOUT,
+            positive_seconds,
+        )?,
+    };
+    match settings.check() {
+        Ok(()) => Ok(settings),
+        Err(conflict @ Conflict::NotLoopback(_)) => {
+            Err(table
+                .mistake("listen", format!("{conflict}; if you mean that, set `allow-anyone`")))
+        }
+        Err(conflict) => Err(Mistake(table.offset, conflict.to_string())),
+    }
+}
+
+struct Table<'a> {
+    entries: &'a DeTable<'a>,
+    offset: usize,
+    folder: &'a Path,
+}
+
+impl<'a> Table<'a> {
+    fn check_keys(&self, known: &[&str], place: &str) -> Result<(), Mistake> {
+        let known: Vec<_> = known.iter().flat_map(|keys| keys.split(' ')).collect();
+        let unknown = self.entries.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
+        let Some(key) = unknown.min_by_key(|key| key.span().start) else { return Ok(()) };
+        let (name, known) = (key.get_ref(), known.join(", "));
+        Err(Mistake(
+            key.span().start,
+            format!("unknown key {name:?}; the keys {place} are {known}"),
+        ))
+    }
+
+    fn tables(&self, key: &str) -> Result<Vec<Self>, Mistake> {
+        let wrong = || self.mistake(key, format!("start each with [[{key}]], in double brackets"));
+        let table = |item: &'a Spanned<DeValue<'a>>| {
+            let entries = item.get_ref().as_table().ok_or_else(wrong)?;
+            Ok(Self { entries, offset: item.span().start, folder: self.folder })
+        };
+        match self.get(key) {
+            None => Ok(Vec::new()),
+            Some(value) => value.as_array().ok_or_else(wrong)?.iter().map(table).collect(),
+        }
+    }
+
+    fn flag(&self, key: &str) -> Result<bool, Mistake> {
+        let value = self.get(key).map_or(Some(false), DeValue::as_bool);
+        value.ok_or_else(|| self.mistake(key, "expected true or false, without quotes"))
+    }
+
+    fn required<T, E: Display>(&self, key: &str, parse: impl Parse<T, E>) -> Result<T, Mistake> {
+        self.optional(key, parse)?.ok_or_else(|| self.mistake(key, "it is missing"))
+    }
+
+    fn or<T, E: Display>(
+        &self,
+        key: &str,
+        default: &str,
+        parse: impl Parse<T, E>,
+    ) -> Result<T, Mistake> {
+        self.value(key, self.get(key).unwrap_or(&DeValue::String(default.into())), &parse)
+    }
+
+    fn optional<T, E: Display>(
+        &self,
+        key: &str,
+        parse: impl Parse<T, E>,
+    ) -> Result<Option<T>, Mistake> {
+        self.get(key).map(|value| self.value(key, value, &parse)).transpose()
+    }
+
+    /// One value or a list. An empty list is refused: whoever deletes the last name from a rule
+    /// does not mean to admit every name.
+    fn list<T, E: Display>(&self, key: &str, parse: impl Parse<T, E>) -> Result<Vec<T>, Mistake> {
+        match self.get(key).and_then(DeValue::as_array) {
+            Some(items) if items.is_empty() => {
+                Err(self.mistake(key, "the list is empty; to set no limit, leave the key out"))
+            }
+            Some(items) => items.iter().map(|it| self.value(key, it.get_ref(), &parse)).collect(),
+            None => Ok(self.optional(key, parse)?.into_iter().collect()),
+        }
+    }
+
+    fn value<T, E: Display>(
+        &self,
+        key: &str,
+        value: &DeValue<'_>,
+        parse: &impl Parse<T, E>,
+    ) -> Result<T, Mistake> {
+        let text = match value {
+            DeValue::String(text) => text,
+            DeValue::Integer(number) if number.radix() == 10 => number.as_str(),
+            DeValue::Float(number) => number.as_str(),
+            _ => return Err(self.mistake(key, "expected one string or decimal number")),
+        };
+        parse(text).map_err(|error| self.mistake(key, error))
+    }
+
+    fn path(&self, text: &str) -> Result<PathBuf, &'static str> {
+        if text.is_empty() { Err("expected a path") } else { Ok(self.folder.join(text)) }
+    }
+
+    fn placed<T>(&self, address: PlainAddress<T>) -> PlainAddress<T> {
+        match address {
+            PlainAddress::Unix(path) => PlainAddress::Unix(self.folder.join(path)),
+            tcp => tcp,
+        }
+    }
+
+    fn get(&self, key: &str) -> Option<&'a DeValue<'a>> {
+        self.entries.get(key).map(Spanned::get_ref)
+    }
+
+    fn mistake(&self, key: &str, message: impl Display) -> Mistake {
+        let offset = self.entries.get(key).map_or(self.offset, |value| value.span().start);
+        Mistake(offset, format!("`{key}`: {message}"))
+    }
+}
+
+trait Parse<T, E>: Fn(&str) -> Result<T, E> {}
+impl<T, E, F: Fn(&str) -> Result<T, E>> Parse<T, E> for F {}

@@ -1,0 +1,304 @@
+//! Turns settings and files into ends, at the start and whenever the files change.
+//!
+//! Three things change apart from each other, so that a fault in one holds up no other: the TOML
+//! file, with all that it names; each running end's certificate, key, CAs and CRLs; and each peer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ringless_pki::{FileError, Side, Trust};
+use rustls::sign::CertifiedKey;
+use zeroize::Zeroizing;
+
+use crate::config_file;
+use crate::end::{Credentials, End};
+use crate::error::Error;
+use crate::log::Log;
+use crate::metrics::Reloads;
+use crate::settings::{Config, Role, Settings};
+use crate::watch::{Files, Occasion, Peers, Version};
+
+/// Files that failed are tried again this often: a certificate's first day may have come, or a port
+/// may be free.
+const RETRY: Duration = Duration::from_secs(60);
+
+/// Where the settings come from.
+#[derive(Debug)]
+pub enum Source {
+    /// The command line, so that they never change.
+    Given(Config),
+    /// A TOML file, which is watched like the files that it names.
+    File(PathBuf),
+}
+
+/// A passphrase, or why there is none.
+pub type Passphrase = Result<Zeroizing<Vec<u8>>, Box<dyn std::error::Error + Send + Sync>>;
+
+/// What only the program around the tunnel knows.
+#[derive(Clone, Copy, Debug)]
+pub struct Frontend {
+    /// Gets the passphrase of a key: from the file, if there is one, or else from the user.
+    pub passphrase: fn(key: &Path, file: Option<&Path>) -> Passphrase,
+    /// What the user can do about a certificate that is refused.
+    pub advice: fn(&ringless_pki::Fault) -> &'static str,
+}
+
+/// What should be running. Its ends are in the order of the configuration's.
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub(crate) config: Arc<Config>,
+    pub(crate) ends: Vec<Arc<End>>,
+}
+
+pub(crate) struct Loader {
+    pub(crate) plan: Plan,
+    /// The last attempt on each end's files.
+    attempts: Vec<Attempt>,
+    file: Option<ConfigFile>,
+    reader: Reader,
+}
+
+struct ConfigFile {
+    path: PathBuf,
+    /// The text that is in force.
+    running: Vec<u8>,
+    /// The last attempt on another text.
+    attempt: Attempt,
+}
+
+#[derive(Default)]
+struct Attempt {
+    versions: Vec<Version>,
+    failed_at: Option<Instant>,
+}
+
+impl Attempt {
+    /// Says whether these versions are worth a try, and if so notes that they have had it.
+    fn begin(&mut self, versions: Option<Vec<Version>>, is_asked: bool) -> bool {
+        let Some(versions) = versions else { return false };
+        let is_due = is_asked
+            || versions != self.versions
+            || self.failed_at.is_some_and(|then| then.elapsed() >= RETRY);
+        if is_due {
+            *self = Self { versions, failed_at: None };
+        }
+        is_due
+    }
+}
+
+impl Loader {
+    pub(crate) fn start(source: Source, frontend: Frontend, log: Log) -> Result<Self, Error> {
+        let (folders, passphrases) = Default::default();
+        let mut reader = Reader { files: Files::new(), folders, passphrases, frontend, log };
+        let (config, file) = match source {
+            Source::Given(config) => (config, None),
+            Source::File(path) => {
+                let running = reader.files.read(&path)?.to_vec();
+                let config = config_file::parse(&path, &running)?;
+                (config, Some(ConfigFile { path, running, attempt: Attempt::default() }))
+            }
+        };
+        let (plan, attempts) = reader.plan(config)?;
+        Ok(Self { plan, attempts, file, reader })
+    }
+
+    /// Reads everything once, and has `apply` put any change into force.
+    pub(crate) fn poll(
+        &mut self,
+        occasion: Occasion,
+        reloads: &Reloads,
+        apply: impl Fn(&Plan) -> Result<(), Error>,
+    ) {
+        let changed_folders = self.reader.next_round(occasion, &self.plan.config);
+        let log = self.reader.log.clone();
+        let mut is_asked = occasion == Occasion::Signal;
+        match self.reload_file(is_asked, &apply) {
+            None => {}
+            Some(Ok(())) => {
+                reloads.count(true);
+                return log.line(format_args!("reloaded the settings"));
+            }
+            Some(Err(error)) => {
+                reloads.count(false);
+                log.line(format_args!("kept the old settings: {error}"));
+                is_asked = false;
+            }
+        }
+
+        let (mut next, mut reports) = (self.plan.clone(), Vec::new());
+        for (end, attempt) in next.ends.iter_mut().zip(&mut self.attempts) {
+            let (settings, credentials) = (end.settings.clone(), end.credentials.clone());
+            let mut take = |what, result: Result<End, Error>| {
+                let is_taken = result.is_ok();
+                let result = result.map(|new| *end = new.into());
+                reports.push((log.about(&settings.listen), what, result));
+                is_taken
+            };
+            if attempt.begin(self.reader.files.settled(watched(&settings)), is_asked) {
+                if take("certificates", self.reader.end(&settings)) {
+                    continue;
+                }
+                attempt.failed_at = Some(Instant::now());
+            }
+            if settings.peers().is_some_and(|folder| changed_folders.contains(folder)) {
+                take("peers", self.reader.end_with(&settings, credentials));
+            }
+        }
+        if reports.is_empty() {
+            return;
+        }
+        if let Err(error) = apply(&next) {
+            return log.line(format_args!("kept the old settings: {error}"));
+        }
+        self.plan = next;
+        for (log, what, result) in reports {
+            reloads.count(result.is_ok());
+            match result {
+                Ok(()) => log.line(format_args!("reloaded the {what}")),
+                Err(error) => log.line(format_args!("kept the old {what}: {error}")),
+            }
+        }
+    }
+
+    /// Tries the TOML file, if it has changed, once it and all that it names have settled.
+    fn reload_file(
+        &mut self,
+        is_asked: bool,
+        apply: impl Fn(&Plan) -> Result<(), Error>,
+    ) -> Option<Result<(), Error>> {
+        let file = self.file.as_mut()?;
+        let text = self.reader.files.read(&file.path).map(<[u8]>::to_vec);
+        if text.as_ref().is_ok_and(|text| *text == file.running) {
+            file.attempt = Attempt::default();
+            return None;
+        }
+        let parsed = text.and_then(|text| Ok((config_file::parse(&file.path, &text)?, text)));
+        let named = parsed.iter().flat_map(|(config, _)| &config.ends).flat_map(watched);
+        if !file.attempt.begin(self.reader.files.settled(named.chain([&*file.path])), is_asked) {
+            return None;
+        }
+        let result = parsed.and_then(|(config, text)| {
+            let (plan, attempts) = self.reader.plan(config)?;
+            apply(&plan)?;
+            (self.plan, self.attempts, file.running) = (plan, attempts, text);
+            Ok(())
+        });
+        file.attempt.failed_at = result.is_err().then(Instant::now);
+        Some(result)
+    }
+}
+
+/// An end's files. A passphrase that comes from a pipe is left for the front end to read.
+fn watched(settings: &Settings) -> impl Iterator<Item = &Path> {
+    let passphrase = settings.passphrase_file.iter().filter(|path| path.is_file());
+    let files = [&settings.cert, &settings.key, &settings.ca].into_iter().flatten();
+    files.chain(&settings.crls).chain(passphrase).map(PathBuf::as_path)
+}
+
+/// Builds ends from the files as this round has read them.
+struct Reader {
+    files: Files,
+    folders: BTreeMap<PathBuf, Peers>,
+    /// A terminal or a pipe gives a passphrase only once, and a reload must not wait for one.
+    passphrases: BTreeMap<PathBuf, Zeroizing<Vec<u8>>>,
+    frontend: Frontend,
+    log: Log,
+}
+
+impl Reader {
+    /// Gives the folders whose peers have changed.
+    fn next_round(&mut self, occasion: Occasion, config: &Config) -> BTreeSet<PathBuf> {
+        self.files.next_round(occasion);
+        self.folders.retain(|folder, _| config.ends.iter().any(|it| it.peers() == Some(folder)));
+        let refresh = |(folder, peers): (&PathBuf, &mut Peers)| {
+            peers.refresh(folder, &mut self.files, &self.log).then(|| folder.clone())
+        };
+        self.folders.iter_mut().filter_map(refresh).collect()
+    }
+
+    fn plan(&mut self, config: Config) -> Result<(Plan, Vec<Attempt>), Error> {
+        let (mut ends, mut attempts) = (Vec::new(), Vec::new());
+        for settings in &config.ends {
+            settings.check()?;
+            if let Some(folder) = settings.peers().filter(|it| !self.folders.contains_key(*it)) {
+                let peers = Peers::open(folder, &mut self.files, &self.log)?;
+                self.folders.insert(folder.into(), peers);
+            }
+            let versions = self.files.settled(watched(settings)).unwrap_or_default();
+            attempts.push(Attempt { versions, failed_at: None });
+            ends.push(self.end(&Arc::new(settings.clone()))?.into());
+        }
+        Ok((Plan { config: config.into(), ends }, attempts))
+    }
+
+    fn end(&mut self, settings: &Arc<Settings>) -> Result<End, Error> {
+        let trust = self.trust(settings)?;
+        let own = settings.cert.as_ref().zip(settings.key.as_ref());
+        let identity = own.map(|(cert, key)| self.identity(settings, cert, key)).transpose()?;
+        self.end_with(settings, Credentials { identity: identity.map(Arc::new), trust })
+    }
+
+    fn end_with(&self, settings: &Arc<Settings>, credentials: Credentials) -> Result<End, Error> {
+        let peers = settings.peers().and_then(|folder| self.folders.get(folder));
+        let peers = peers.map(Peers::admitted).unwrap_or_default();
+        Ok(End::new(settings.clone(), credentials, peers, self.frontend.advice)?)
+    }
+
+    fn trust(&mut self, settings: &Settings) -> Result<Trust, Error> {
+        let mut trust = match (&settings.ca, &settings.role) {
+            (Some(path), _) => Trust::from_bytes(self.files.read(path)?).map_err(unusable(path))?,
+            (None, Role::Client(_)) => Trust::system().map_err(Error::SystemTrust)?,
+            (None, Role::Server(_)) => Trust::nobody(),
+        };
+        for path in &settings.crls {
+            trust.add_crls(self.files.read(path)?).map_err(unusable(path))?;
+        }
+        Ok(trust)
+    }
+
+    fn identity(
+        &mut self,
+        settings: &Settings,
+        cert: &Path,
+        key: &Path,
+    ) -> Result<CertifiedKey, Error> {
+        // The certificate's file may hold the key as well.
+        let chain = Zeroizing::new(self.files.read(cert)?.to_vec());
+        let mut identity = ringless_pki::read_identity(&chain, self.files.read(key)?, None);
+        if matches!(identity, Err(FileError::NeedsPassphrase)) {
+            let passphrase = self.passphrase(key, settings.passphrase_file.as_deref())?;
+            identity =
+                ringless_pki::read_identity(&chain, self.files.read(key)?, Some(&passphrase));
+        }
+        let identity =
+            identity.map_err(|it| unusable(if it.is_about_key() { key } else { cert })(it))?;
+        let side = match settings.role {
+            Role::Server(_) => Side::Server,
+            Role::Client(_) => Side::Client,
+        };
+        ringless_pki::check_own(&identity, side).map_err(|fault| {
+            let advice = (self.frontend.advice)(&fault);
+            Error::Certificate(cert.into(), fault, advice)
+        })?;
+        Ok(identity)
+    }
+
+    fn passphrase(&mut self, key: &Path, file: Option<&Path>) -> Result<Zeroizing<Vec<u8>>, Error> {
+        let get = || (self.frontend.passphrase)(key, file).map_err(Error::Passphrase);
+        if file.is_some_and(Path::is_file) {
+            return get();
+        }
+        let source = file.unwrap_or(key);
+        if self.files.occasion() == Occasion::Start && !self.passphrases.contains_key(source) {
+            let passphrase = get()?;
+            self.passphrases.insert(source.into(), passphrase);
+        }
+        self.passphrases.get(source).cloned().ok_or_else(|| Error::NeedsRestart(key.into()))
+    }
+}
+
+fn unusable(path: &Path) -> impl FnOnce(FileError) -> Error {
+    move |error| Error::File(path.into(), error)
+}

@@ -1,0 +1,232 @@
+//! What a user can set, whether on the command line or in a file.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use ringless_net::{AddressError, Endpoint, Proxy};
+use ringless_pki::Rule;
+use ringless_tls::Policy;
+use rustls::pki_types::ServerName;
+
+/// Everything that one process serves.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// Its servers and clients.
+    pub ends: Vec<Settings>,
+    /// Where to serve `/ready` and `/metrics`.
+    pub status: Option<SocketAddr>,
+    /// How long open connections have to finish once their listener has closed.
+    pub drain_timeout: Duration,
+}
+
+impl Config {
+    /// The default for [`drain_timeout`](Self::drain_timeout), in seconds.
+    pub const DRAIN_TIMEOUT: &str = "30";
+}
+
+/// One end of a tunnel.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Which end, and what only that end has.
+    pub role: Role,
+    /// Where it accepts connections. Only a client may use a Unix socket.
+    pub listen: PlainAddress<SocketAddr>,
+    /// Its certificate, with any intermediates.
+    pub cert: Option<PathBuf>,
+    /// Its private key.
+    pub key: Option<PathBuf>,
+    /// The key's passphrase.
+    pub passphrase_file: Option<PathBuf>,
+    /// The CAs that it trusts. A client's default is the system's.
+    pub ca: Option<PathBuf>,
+    /// Files of CRLs.
+    pub crls: Vec<PathBuf>,
+    /// Opens the end to whoever can reach it.
+    pub allow_anyone: bool,
+    /// The key exchanges that it allows.
+    pub policy: Policy,
+    /// The most connections at once.
+    pub max_connections: NonZeroU32,
+    /// The time for a handshake, and separately for connecting onward.
+    pub handshake_timeout: Duration,
+}
+
+/// The two ends.
+#[derive(Clone, Debug)]
+pub enum Role {
+    /// Accepts TLS, and passes each connection to a service.
+    Server(ServerSettings),
+    /// Accepts plain connections, and carries each over TLS to a server.
+    Client(ClientSettings),
+}
+
+/// What only a server has.
+#[derive(Clone, Debug)]
+pub struct ServerSettings {
+    /// The service.
+    pub to: PlainAddress<Endpoint>,
+    /// A folder of certificates, each trusted as itself.
+    pub peers: Option<PathBuf>,
+    /// The names that it admits among those that the CAs vouch for. With none, it admits them all.
+    pub rules: Vec<Rule>,
+    /// Whether the service gets a PROXY protocol header.
+    pub proxy_protocol: bool,
+}
+
+/// What only a client has.
+#[derive(Clone, Debug)]
+pub struct ClientSettings {
+    /// The server.
+    pub to: Endpoint,
+    /// The name that the server's certificate must have, if not the host of `to`.
+    pub server_name: Option<ServerName<'static>>,
+    /// An HTTP proxy to reach it through.
+    pub proxy: Option<Proxy>,
+    /// How many finished connections to keep ready.
+    pub spares: u8,
+}
+
+impl ClientSettings {
+    /// The default for [`spares`](Self::spares). A spare takes four round trips to make, so a client
+    /// that uses one each round trip needs five; the rest allow for a proxy or a slow CPU.
+    pub const SPARES: &str = "8";
+}
+
+/// Settings that do not go together.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Conflict {
+    /// The first setting has no meaning without the second.
+    #[error("{0} needs {1}")]
+    Needs(&'static str, &'static str),
+    /// A server that asks for no certificate cannot also judge them.
+    #[error("`allow-anyone` cannot be used with `ca` or `peers`")]
+    AnyoneAndSome,
+    /// A client would accept plain connections from the network.
+    #[error(
+        "{} is not a loopback address, so other machines could use the tunnel without TLS or a \
+         certificate", .0.ip()
+    )]
+    NotLoopback(SocketAddr),
+}
+
+impl Settings {
+    /// The default for [`max_connections`](Self::max_connections).
+    pub const MAX_CONNECTIONS: &str = "4096";
+    /// The default for [`handshake_timeout`](Self::handshake_timeout), in seconds.
+    pub const HANDSHAKE_TIMEOUT: &str = "10";
+
+    pub(crate) fn check(&self) -> Result<(), Conflict> {
+        let require = |holds, conflict| if holds { Ok(()) } else { Err(conflict) };
+        require(self.cert.is_none() || self.key.is_some(), Conflict::Needs("`cert`", "`key`"))?;
+        require(self.key.is_none() || self.cert.is_some(), Conflict::Needs("`key`", "`cert`"))?;
+        match (&self.role, &self.listen) {
+            (Role::Client(_), PlainAddress::Unix(_)) => Ok(()),
+            (Role::Client(_), PlainAddress::Tcp(address)) => require(
+                self.allow_anyone || address.ip().to_canonical().is_loopback(),
+                Conflict::NotLoopback(*address),
+            ),
+            (Role::Server(_), PlainAddress::Unix(_)) => {
+                Err(Conflict::Needs("a server's `listen`", "IP:PORT"))
+            }
+            (Role::Server(server), PlainAddress::Tcp(_)) => {
+                let has_ca = self.ca.is_some();
+                let judges = has_ca || server.peers.is_some();
+                require(self.cert.is_some(), Conflict::Needs("a server", "`cert` and `key`"))?;
+                require(!(judges && self.allow_anyone), Conflict::AnyoneAndSome)?;
+                require(
+                    judges || self.allow_anyone,
+                    Conflict::Needs("a server", "`ca`, `peers` or `allow-anyone`"),
+                )?;
+                require(has_ca || server.rules.is_empty(), Conflict::Needs("a name rule", "`ca`"))?;
+                require(has_ca || self.crls.is_empty(), Conflict::Needs("`crl`", "`ca`"))
+            }
+        }
+    }
+
+    pub(crate) fn peers(&self) -> Option<&Path> {
+        match &self.role {
+            Role::Server(server) => server.peers.as_deref(),
+            Role::Client(_) => None,
+        }
+    }
+}
+
+/// An address on the side that has no TLS.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PlainAddress<T> {
+    /// `IP:PORT` to listen on, or `HOST:PORT` to connect to.
+    Tcp(T),
+    /// `unix:PATH`.
+    Unix(PathBuf),
+}
+
+impl<T> PlainAddress<T> {
+    fn parse(text: &str, tcp: fn(&str) -> Result<T, AddressError>) -> Result<Self, InvalidValue> {
+        match text.trim().strip_prefix("unix:") {
+            Some("") => Err(InvalidValue::NoPath),
+            // `unix:5432` is a host that happens to have that name.
+            Some(path) if path.parse::<u16>().is_err() => Ok(Self::Unix(path.into())),
+            _ => Ok(Self::Tcp(tcp(text)?)),
+        }
+    }
+}
+
+impl FromStr for PlainAddress<SocketAddr> {
+    type Err = InvalidValue;
+
+    fn from_str(text: &str) -> Result<Self, InvalidValue> {
+        Self::parse(text, ringless_net::socket_address)
+    }
+}
+
+impl FromStr for PlainAddress<Endpoint> {
+    type Err = InvalidValue;
+
+    fn from_str(text: &str) -> Result<Self, InvalidValue> {
+        Self::parse(text, str::parse)
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for PlainAddress<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tcp(address) => address.fmt(f),
+            Self::Unix(path) => write!(f, "unix:{}", path.display()),
+        }
+    }
+}
+
+/// Text that is not a value of its setting.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidValue {
+    /// Not a TCP address.
+    #[error(transparent)]
+    Address(#[from] AddressError),
+    /// `unix:` alone.
+    #[error("expected a path, such as unix:/run/db.sock")]
+    NoPath,
+    /// Not a time, or more than a year.
+    #[error("expected a number of seconds, such as 10 or 0.5, up to a year")]
+    Seconds,
+    /// No time at all, where some is needed.
+    #[error("it must be more than 0")]
+    Zero,
+}
+
+/// Reads a time in seconds.
+pub fn seconds(text: &str) -> Result<Duration, InvalidValue> {
+    const YEAR: f64 = 366.0 * 24.0 * 3600.0;
+    let number = text.parse().ok().filter(|number| (0.0..=YEAR).contains(number));
+    number.map(Duration::from_secs_f64).ok_or(InvalidValue::Seconds)
+}
+
+/// Reads a time in seconds that is not zero.
+pub fn positive_seconds(text: &str) -> Result<Duration, InvalidValue> {
+    Some(seconds(text)?).filter(|time| !time.is_zero()).ok_or(InvalidValue::Zero)
+}
