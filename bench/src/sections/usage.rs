@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use ringless::{Algorithm, CachedParameter, EphemeralSecret, PrivateKey};
-use ringless_analysis::{Bits, Error, Goal, Model, Procedure, tables, with_threads};
+use ringless_analysis::{
+    Bits, CostModel, Error, EstimateOptions, Goal, Model, Procedure, Set, tables, with_threads,
+};
 use serde_json::{Value, json};
 
 use super::sets::frodokem_sets;
@@ -115,8 +117,15 @@ pub fn analysis() -> Result<Vec<Value>> {
         (Procedure::Full, 2, 128.0, 256, 16, 2),
         (Procedure::Full, 3, 128.0, 256, 16, 2),
     ];
+    let refined = |name| {
+        let lwe = Set::named(name)?.estimate(EstimateOptions::default())?.lwe;
+        row(format!("{name}: uSVP, BDD and dual hybrid, with the full search"), 1, || {
+            lwe.refined(CostModel::Gates).map_err(|reason| Error::Invalid(reason.to_string()))
+        })
+    };
     [row("Frodo's Tables 1 to 3".into(), 1, tables::frodo)]
         .into_iter()
+        .chain(["FrodoKEM-640", "FrodoKEM-976", "FrodoKEM-1344"].map(refined))
         .chain(searches.map(search))
         .collect()
 }

@@ -109,6 +109,12 @@ impl Convention {
     }
 }
 
+/// ln of the root Hermite factor δ that BKZ reaches with block size b.
+pub(crate) fn ln_delta(b: usize) -> f64 {
+    let b = b as f64;
+    ((PI * b).ln() / b + (b / (2.0 * PI * E)).ln()) / (2.0 * b - 2.0)
+}
+
 /// An instance, with the logarithms that every block size needs.
 struct Lattice {
     lwe: Lwe,
@@ -132,10 +138,11 @@ impl Lattice {
     }
 
     fn block(&self, b: usize) -> Block<'_> {
+        // The slip divides δ by (b²)^(1/b), under the outer root.
         let size = b as f64;
-        let base = if self.convention.slip_in_delta { PI / size } else { PI * size };
-        let ln_delta = (base.ln() / size + (size / (2.0 * PI * E)).ln()) / (2.0 * size - 2.0);
-        Block { lattice: self, b, ln_delta }
+        let slip =
+            if self.convention.slip_in_delta { size.ln() / size / (size - 1.0) } else { 0.0 };
+        Block { lattice: self, b, ln_delta: ln_delta(b) - slip }
     }
 
     fn blocks(&self) -> impl Iterator<Item = Block<'_>> {

@@ -1,6 +1,6 @@
 //! From the attacks' costs to a set's security.
 
-use std::f64::consts::{E, LN_2, PI};
+use std::f64::consts::LN_2;
 
 use serde::Serialize;
 
@@ -8,8 +8,8 @@ use crate::convention::Samples;
 use crate::error::{Error, required};
 use crate::renyi::log2_sum;
 use crate::{
-    Attack, Bits, Convention, Draws, FailureOptions, Family, Lwe, Orders, Reduction, Rule, Set,
-    ln_divergence,
+    Attack, Bits, Convention, CostModel, Draws, FailureOptions, Family, Lwe, Orders, Reduction,
+    Rule, Set, ln_divergence,
 };
 
 /// How to estimate. The default is right for the set's family.
@@ -38,7 +38,8 @@ pub struct Estimate {
     pub dual: Option<Attack>,
     /// The draws of noise in one exchange.
     pub draws: u64,
-    /// The primal attack's cost after the Rényi reduction, if the real noise is known.
+    /// The primal attack's cost after the Rényi reduction, if the set has both real noise and a
+    /// Gaussian that it imitates.
     pub primal_post_reduction: Option<Bits>,
     /// The same for the dual attack.
     pub dual_post_reduction: Option<Bits>,
@@ -70,25 +71,27 @@ impl Set {
     ///
     /// # Errors
     ///
-    /// The variance is missing, or a field is outside its limits.
+    /// Both the variance and the noise are missing, or a field is outside its limits.
     pub fn estimate(&self, options: EstimateOptions) -> Result<Estimate, Error> {
         self.validate()?;
         let usual =
             if self.family.is_ring() { Convention::NEWHOPE_2016 } else { Convention::FRODO };
         let convention = options.convention.unwrap_or(usual);
         let samples = options.samples.unwrap_or(match convention.samples {
+            // As the lattice estimator counts them: those in the public key.
+            _ if self.family == Family::MlKem => self.n,
             Samples::Matrix => self.n + self.n_bar.max(self.m_bar),
             Samples::Ring => 2 * self.n - 1,
             Samples::Square => self.n,
         });
-        let variance = required("variance", self.variance)?;
+        let own_variance = || self.noise.map(|noise| noise.variance());
+        let variance = required("variance", self.variance.or_else(own_variance))?;
         let lwe = Lwe { n: self.n, q: self.q, variance, samples };
         let attacks = [lwe.primal(convention)?, lwe.dual(convention)?];
         let cost = Bits::cheapest(attacks.iter().flatten().map(|attack| attack.cost));
 
         let draws = self.draws(options.draws);
-        let reduction = self.noise.map(|noise| Reduction::new(&noise, variance, Orders::Geometric));
-        let reduction = reduction.transpose()?;
+        let reduction = self.reduction()?;
         let reduced = |cost: Bits| {
             reduction.as_ref().map(|reduction| cost.map(|base| reduction.bits_left(base, draws)))
         };
@@ -98,6 +101,9 @@ impl Set {
                 cost.map(|bits| bits - ((self.n_bar + self.m_bar) as f64).log2()),
                 "the cheaper attack, less log2(n_bar + m_bar) for the number of secrets",
             ),
+            _ if self.variance.is_none() => {
+                (cost, "the cheaper attack, at the noise's own variance")
+            }
             _ => (cost, "the cheaper attack, on Gaussian noise"),
         };
         let [primal, dual] = attacks;
@@ -140,15 +146,25 @@ impl Set {
         let advantage = log2_sum([1.0, key + failure, 3f64.log2() + work - hardness]) - work;
         let loss = draws as f64 * ln_divergence(&noise, lwe.variance, order)? / LN_2;
         let ind_cca = -log2_sum([-work, (advantage + loss) * (1.0 - 1.0 / order)]);
-
-        // The sieve is spared b·ln(4/3)/ln(b/2πe) of the block's dimensions.
-        let b = primal.b as f64;
-        let sieved = b - b * (4f64 / 3.0).ln() / (b / (2.0 * PI * E)).ln();
         Ok(Some(KemBounds {
             ind_cca: ind_cca.max(0.0),
             block_2025: primal.b,
-            classical_2025: 0.292 * sieved + sieved.log2(),
+            classical_2025: CostModel::FrodoKem.bkz(primal.b, primal.b),
         }))
+    }
+
+    /// The proof that the real noise may replace the Gaussian, if the set names both.
+    pub(crate) fn reduction(&self) -> Result<Option<Reduction>, Error> {
+        let both = self.noise.zip(self.variance);
+        both.map(|(noise, variance)| Reduction::new(&noise, variance, Orders::Geometric))
+            .transpose()
+    }
+}
+
+impl Estimate {
+    /// The cost of the cheaper attack, before any reduction.
+    pub fn cheapest(&self) -> Bits {
+        Bits::cheapest([self.primal, self.dual].into_iter().flatten().map(|attack| attack.cost))
     }
 }
 

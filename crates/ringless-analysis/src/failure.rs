@@ -82,6 +82,9 @@ impl Set {
         options: FailureOptions,
         log2_cutoff: f64,
     ) -> Result<Failure, Error> {
+        if self.family == Family::MlKem {
+            return Err(Error::Invalid("only the attacks on ML-KEM are analysed".into()));
+        }
         if self.family.is_ring() {
             return Err(Error::Invalid(
                 "a ring scheme has only its paper's bound: see the module `ring`".into(),

@@ -14,9 +14,10 @@
 //! # Ok::<(), ringless_analysis::Error>(())
 //! ```
 //!
-//! Start from a [`Set`], whose methods are the analyses. [`Goal::search`] designs a new one. The
-//! formulas and their limits are in `docs/analysis.md`. Nothing here handles a secret, so nothing
-//! here runs in constant time.
+//! Start from a [`Set`], whose methods are the analyses. [`Lwe::refined`] adds the lattice
+//! estimator's attacks, [`Goal::search`] designs a new set, and [`Parameters`] reads one from a file.
+//! The formulas and their limits are in `docs/analysis.md`. Nothing here handles a secret, so
+//! nothing here runs in constant time.
 //!
 //! # Words used throughout
 //!
@@ -33,32 +34,40 @@
 
 mod attack;
 mod bits;
+mod chart;
 mod convention;
 mod distribution;
 mod error;
 mod estimate;
 mod failure;
 mod noise;
+mod parameters;
+mod refined;
 mod renyi;
 pub mod ring;
 mod search;
 mod set;
 mod simulate;
+mod sweep;
 mod table_search;
 pub mod tables;
 mod threads;
 
 pub use attack::{Attack, Lwe};
 pub use bits::{Bits, Model};
+pub use chart::Chart;
 pub use convention::{Convention, Draws, Orders, Procedure, Rule, Union};
 pub use distribution::Distribution;
 pub use error::Error;
 pub use estimate::{Estimate, EstimateOptions, KemBounds};
 pub use failure::{Failure, FailureOptions, Precision};
 pub use noise::{Noise, PublishedTable};
+pub use parameters::{ParameterError, Parameters};
+pub use refined::{Bdd, CostModel, DualHybrid, Hybrid, OutOfRange, Refined, Usvp};
 pub use renyi::{Reduction, ln_divergence};
 pub use search::{Goal, Winner};
 pub use set::{Family, Set};
 pub use simulate::Simulation;
+pub use sweep::{Sweep, SweepPoint};
 pub use table_search::{BestTable, TableSearch};
 pub use threads::with_threads;

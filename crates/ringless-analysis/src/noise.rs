@@ -65,6 +65,14 @@ impl Noise {
         symmetric(&by_magnitude)
     }
 
+    /// Its own variance, which is near to that of the Gaussian that it imitates.
+    pub fn variance(&self) -> f64 {
+        match *self {
+            Self::Table(_) => self.distribution().mean_square(),
+            Self::Binomial(k) => f64::from(k) / 2.0,
+        }
+    }
+
     /// The paper's entry for it, if it is a published table.
     pub fn published(&self) -> Option<PublishedTable> {
         PublishedTable::ALL.iter().copied().find(|known| *self == Self::Table(known.table))
@@ -74,7 +82,7 @@ impl Noise {
     pub fn nominal_variance(&self) -> Option<f64> {
         match *self {
             Self::Table(_) => self.published().map(|known| known.variance),
-            Self::Binomial(k) => Some(f64::from(k) / 2.0),
+            Self::Binomial(_) => Some(self.variance()),
         }
     }
 }

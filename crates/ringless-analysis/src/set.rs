@@ -1,6 +1,8 @@
 //! A parameter set, named or not, and what follows from its sizes alone.
 
-use ringless::{Algorithm, FrodoParameters, NewHopeRevision, Scheme};
+use std::fmt;
+
+use ringless::{Algorithm, FrodoParameters, NewHopeRevision, Scheme, names};
 use serde::Serialize;
 
 use crate::error::{Error, required, within};
@@ -19,12 +21,14 @@ pub enum Family {
     NewHope(NewHopeRevision),
     /// BCNS.
     Bcns,
+    /// ML-KEM, which the library does not run. Its attack costs are here for comparison.
+    MlKem,
 }
 
 impl Family {
     /// Whether it works on polynomials and not matrices.
     pub fn is_ring(self) -> bool {
-        matches!(self, Self::NewHope(_) | Self::Bcns)
+        matches!(self, Self::NewHope(_) | Self::Bcns | Self::MlKem)
     }
 }
 
@@ -49,7 +53,8 @@ pub struct Set {
     pub alice_dropped_bits: u32,
     /// The low bits that Bob rounds away.
     pub bob_dropped_bits: u32,
-    /// σ² of the Gaussian that the noise imitates.
+    /// σ² of the Gaussian that the noise imitates. Without it, attacks are priced at the real
+    /// noise's own variance, and there is no reduction to pay for.
     pub variance: Option<f64>,
     /// The real noise. Without it, the noise is the Gaussian itself.
     #[serde(rename = "table")]
@@ -94,6 +99,28 @@ impl Set {
                 Self { variance: Some(ring::BCNS_VARIANCE), ..ring(Family::Bcns, ring::BCNS_Q) }
             }
         }
+    }
+
+    /// The set of an algorithm, of FrodoKEM without `-AES` or `-SHAKE`, or of ML-KEM.
+    ///
+    /// # Errors
+    ///
+    /// The name is unknown.
+    pub fn named(name: &str) -> Result<Self, ringless::Error> {
+        for (n, k) in [(512, 3), (768, 2), (1024, 2)] {
+            if ["ML-KEM", "Kyber"].iter().any(|scheme| names::same(name, &format!("{scheme}-{n}")))
+            {
+                let (family, noise) = (Family::MlKem, Some(Noise::Binomial(k)));
+                return Ok(Self { family, noise, n_bar: 1, m_bar: 1, ..Self::new(n, 3329) });
+            }
+        }
+        let algorithm = Algorithm::from_name(name).or_else(|error| match error {
+            // To analyse it puts no secret at risk.
+            ringless::Error::InsecureAlgorithm(_) => Ok(Algorithm::INSECURE_FRODO_CHALLENGE),
+            // How A is generated makes no difference to any analysis.
+            _ => Algorithm::from_name(&format!("{name}-AES")).or(Err(error)),
+        });
+        Ok(Self::of(&algorithm?))
     }
 
     /// The parameters with which the library runs this exchange.
@@ -171,5 +198,22 @@ impl Set {
         }
         self.validate()?;
         Ok(self.q.ilog2())
+    }
+}
+
+impl fmt::Display for Set {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { n, q, n_bar, m_bar, .. } = self;
+        let q = if q.is_power_of_two() { format!("2^{}", q.ilog2()) } else { q.to_string() };
+        let dropped = (self.alice_dropped_bits, self.bob_dropped_bits);
+        let parts = [
+            Some(format!("n = {n}, q = {q}")),
+            self.bits_per_entry.map(|bits| format!("B = {bits}")),
+            (!self.family.is_ring()).then(|| format!("shape {n_bar}x{m_bar}")),
+            (dropped != (0, 0)).then(|| format!("dropped bits {} and {}", dropped.0, dropped.1)),
+            self.variance.map(|variance| format!("variance {}", variance as f32)),
+            self.noise.map(|noise| format!("noise {noise}")),
+        ];
+        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
     }
 }

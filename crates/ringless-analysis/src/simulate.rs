@@ -1,6 +1,7 @@
 //! Real exchanges, counted against the prediction.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use chacha20::ChaCha8Rng;
 use rayon::prelude::*;
@@ -99,6 +100,16 @@ impl Set {
             predicted,
             histogram: errors,
         })
+    }
+}
+
+impl Simulation {
+    /// How many entries had an error of one of these sizes, and how many were predicted to.
+    pub fn errors_of_size(&self, sizes: &Range<i64>) -> (u64, f64) {
+        let seen = self.histogram.iter().filter(|(x, _)| sizes.contains(&x.abs()));
+        let chance = self.predicted.errors.iter().filter(|(x, _)| sizes.contains(&x.abs()));
+        let chance = chance.fold(0.0, |sum, (_, p)| sum + p);
+        (seen.map(|(_, count)| count).sum(), self.entries as f64 * chance)
     }
 }
 

@@ -45,6 +45,14 @@ fn names_and_explicit_parameters_give_the_papers_figures() {
         ("estimate Frodo-Challenge", "/primal/b", 266.0),
         ("estimate --n 640 --q 2^15 --sigma 2.8", "/primal/classical", 150.8),
         ("estimate frodo640aes", "/classical_2025", 138.5),
+        ("estimate FrodoKEM-640", "/dual/classical", 149.6),
+        ("estimate FrodoKEM-640", "/refined/bdd/bits", 163.0),
+        ("estimate eFrodoKEM-976", "/refined/dual_hybrid/full_search/bits", 223.5),
+        ("estimate FrodoKEM-1344 --model frodokem", "/refined/dual_hybrid/bits", 254.8),
+        ("estimate FrodoKEM-1344 --model frodokem-beyond", "/refined/usvp/bits", 275.5),
+        ("estimate ML-KEM-512", "/security/classical", 118.2),
+        ("estimate Kyber768 --model core", "/refined/usvp/bits", 182.2),
+        ("estimate ml-kem-1024", "/refined/usvp/bits", 275.1),
         ("estimate BCNS --convention newhope-2015 --advantage -1", "/dual/b", 330.0),
         ("failure Frodo-Recommended --union key-bits", "/log2_total", -38.9),
         ("failure --n 752 --q 2^15 -B 4 --table D3 --alice-dropped-bits 1", "/log2_total", -36.3),
@@ -68,6 +76,10 @@ fn the_text_says_what_a_number_alone_would_hide() {
         ("estimate --n 200 --q 4096 --variance 1.5", "block size 107 is under 200"),
         ("estimate --n 64 --q 16 --variance 50", "succeeds at no block size"),
         ("estimate Frodo-Recommended --table D1 --variance 3", "proves nothing"),
+        ("estimate FrodoKEM-640", "149.6"),
+        ("estimate Frodo-Recommended", "Dual hybrid (contested)"),
+        ("estimate Frodo-Recommended --sigma 0.9", "do not apply: the secret is narrower"),
+        ("estimate Frodo-Recommended --sweep samples=700,760", "fewer than n samples"),
         ("failure Frodo-Recommended -B 1 --q 2^16", "below 2^-4"),
         ("failure --n 8 --q 2^16 -B 1 --table D1", "no error is large enough"),
         ("failure BCNS", "never"),
@@ -77,6 +89,70 @@ fn the_text_says_what_a_number_alone_would_hide() {
         assert!(text.contains(phrase) && !text.contains("NaN"), "{line}: {text}");
     }
     assert_eq!(params(&folder, "estimate Frodo-Paranoid")["warnings"], json!([]));
+}
+
+#[test]
+fn the_reduction_applies_only_where_a_gaussian_is_named() {
+    let folder = tempdir().unwrap();
+    let kyber =
+        |noise| params(&folder, &format!("estimate --n 512 --q 3329 --samples 512 {noise}"));
+    for noise in ["--table binomial-3", "--table 20,15,6,1"] {
+        let found = kyber(noise);
+        assert_eq!(tenths(&found["security"]["classical"]), 125.9);
+        assert_eq!(
+            [&found["variance"], &found["dual_post_reduction"]],
+            [&json!(1.5), &json!(null)]
+        );
+    }
+    let named = kyber("--table binomial-3 --variance 1.5");
+    assert!(tenths(&named["security"]["classical"]) < 1.0);
+    assert!(params(&folder, "estimate NewHope")["dual_post_reduction"].is_object());
+}
+
+#[test]
+fn a_sweep_gives_each_values_estimate() {
+    let folder = tempdir().unwrap();
+    for (sweep, values) in [
+        ("n=640..768:64", &[640.0, 704.0, 768.0][..]),
+        ("q=2^13..2^15", &[8192.0, 16384.0, 32768.0]),
+        ("sigma=0.9..1.2:0.1", &[0.9, 1.0, 1.1, 1.2]),
+        ("variance=1..9", &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]),
+        ("samples=1504,752", &[1504.0, 752.0]),
+    ] {
+        let estimate = |option| params(&folder, &format!("estimate Frodo-Recommended {option}"));
+        let swept = estimate(format!("--model core --sweep {sweep}"));
+        let alone = values.iter().map(|value| {
+            let name = swept["sweep"].as_str().unwrap();
+            let mut point = estimate(format!("--model core --{name} {value}"));
+            assert_eq!(point["refined"].is_null(), *value == 0.9);
+            assert_eq!(point["refined_out_of_range"].is_string(), *value == 0.9);
+            point["value"] = json!(value);
+            point
+        });
+        assert_eq!(swept["points"], alone.collect::<Value>(), "{sweep}");
+    }
+}
+
+#[test]
+fn a_model_holds_the_search_to_the_cheapest_attack() {
+    let folder = tempdir().unwrap();
+    let search = |model| {
+        params(&folder, &format!("search --classical 100 --key-bits 64 --procedure full{model}"))
+    };
+    let cheapest = |found: &Value| {
+        let attacks = ["usvp", "bdd", "dual_hybrid/full_search"];
+        let bits = |name| found.pointer(&format!("/winners/0/refined/{name}/bits"))?.as_f64();
+        attacks.map(|name| bits(name).unwrap()).into_iter().fold(f64::MAX, f64::min)
+    };
+    let [papers, gates, frodokem] = ["", " --model gates", " --model frodokem"].map(search);
+    assert!(cheapest(&papers) > 110.0);
+    for held in [&gates, &frodokem] {
+        assert!((100.0..106.0).contains(&cheapest(held)), "{held}");
+    }
+    let [papers_bits, gates_bits, frodokem_bits] =
+        [&papers, &gates, &frodokem].map(|found| found["bits"].as_u64().unwrap());
+    assert!(gates_bits < papers_bits && papers_bits < frodokem_bits);
+    assert!(gates["warnings"][0].as_str().unwrap().contains("by the papers' core-SVP"));
 }
 
 #[test]
@@ -180,6 +256,16 @@ fn nonsense_and_excess_are_refused_by_name() {
         ("estimate NewHope --samples 0", "samples is 0"),
         ("estimate NewHope --convention frodo --advantage -1", "fixes no advantage"),
         ("estimate FrodoKEM-976-AE", "did you mean FrodoKEM-976-AES"),
+        ("estimate NewHope --model rough", "gates, core"),
+        ("estimate NewHope --plot costs.svg", "--sweep"),
+        ("estimate NewHope --sweep B=1..4", "one of n, q"),
+        ("estimate NewHope --sweep n=900..800", "must rise"),
+        ("estimate NewHope --sweep n=800..900:0", "not a positive whole number"),
+        ("estimate NewHope --sweep sigma=1..inf", "not a positive number"),
+        ("estimate NewHope --sweep sigma=1..2:1e-300", "at most 200 values"),
+        ("estimate NewHope --sweep q=2^10..2^12:2", "takes no step"),
+        ("estimate NewHope --sweep n=1024,99999", "n is 99999"),
+        ("failure ML-KEM-768", "only the attacks on ML-KEM"),
         ("failure Frodo-Recommended -B 14", "B is 14"),
         ("failure Frodo-Recommended --q 12289", "power of two"),
         ("failure Frodo-Recommended --n 5000", "from 1 to 4096"),
@@ -210,10 +296,12 @@ fn nonsense_and_excess_are_refused_by_name() {
 fn each_chart_has_its_series() {
     let folder = tempdir().unwrap();
     for (line, series) in [
+        ("estimate --q 2^15 --sigma 2 --sweep n=512..768", "Its full search"),
         ("noise --table D3", "Rounded Gaussian"),
         ("failure Frodo-Recommended", "Failures begin"),
         ("simulate Frodo-Challenge --exchanges 50", "Observed"),
         ("search --classical 64 --key-bits 64 --procedure full", "Paranoid, 256-bit key"),
+        ("search --classical 64 --key-bits 8 --procedure full --model core", "Paranoid, 256"),
     ] {
         params(&folder, &format!("{line} --plot chart.svg --force"));
         let svg = fs::read_to_string(folder.path().join("chart.svg")).unwrap();

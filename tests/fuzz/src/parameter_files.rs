@@ -26,8 +26,13 @@ enum Value {
     Word(Pick),
 }
 
-const COMMANDS: [&str; 4] =
-    ["estimate", "failure --json", "noise", "simulate --exchanges 1 --seed 1"];
+const COMMANDS: [&str; 5] = [
+    "estimate",
+    "estimate --model frodokem-beyond --sweep n=48,400 --json",
+    "failure --json",
+    "noise",
+    "simulate --exchanges 1 --seed 1",
+];
 
 const SET: [(&str, Option<&str>); 10] = [
     ("n", Some("16")),

@@ -17,8 +17,8 @@ use serde::Serialize;
 use self::grid::{Grid, Shape};
 use crate::error::{Error, within};
 use crate::{
-    Bits, Convention, FailureOptions, Lwe, Model, Noise, Orders, Procedure, Reduction, Set,
-    TableSearch,
+    Bits, Convention, CostModel, FailureOptions, Lwe, Model, Noise, Orders, Procedure, Reduction,
+    Set, TableSearch,
 };
 
 /// What a new set must achieve.
@@ -47,7 +47,7 @@ pub struct Winner {
     pub bits: u64,
     /// log₂ of a bound on its failure rate.
     pub log2_failure: f64,
-    /// Its security.
+    /// Its security, as the search measured it.
     pub post_reduction: Bits,
 }
 
@@ -74,9 +74,23 @@ impl Goal {
     ///
     /// A field is outside its limits, or no candidate meets the goal.
     pub fn search(&self, progress: impl Fn(usize, usize) + Sync) -> Result<Vec<Winner>, Error> {
+        self.search_under(None, progress)
+    }
+
+    /// The same, but a `model` holds each candidate to the [cheapest](crate::Refined::cheapest)
+    /// refined attack. That cost replaces the papers' classical one, and caps their other two.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::search`].
+    pub fn search_under(
+        &self,
+        model: Option<CostModel>,
+        progress: impl Fn(usize, usize) + Sync,
+    ) -> Result<Vec<Winner>, Error> {
         self.validate()?;
         let grid = Grid::new(self.procedure, self.key_bits);
-        let winners = Search::new(self, &grid)?.run(progress)?;
+        let winners = Search::new(self, model, &grid)?.run(progress)?;
         if winners.is_empty() {
             return Err(Error::NotFound(format!(
                 "no set with n up to {} and q up to 2^{} meets this goal; ask for less security, \
@@ -86,6 +100,42 @@ impl Goal {
             )));
         }
         Ok(winners)
+    }
+
+    /// The best set at each of six levels of security around this goal's, where there is one.
+    ///
+    /// # Errors
+    ///
+    /// A field is outside its limits.
+    pub fn neighbours(
+        &self,
+        model: Option<CostModel>,
+        progress: impl Fn(usize, usize) + Sync,
+    ) -> Result<Vec<Winner>, Error> {
+        let mut best = Vec::new();
+        for offset in [-48.0, -32.0, -16.0, 16.0, 32.0, 48.0] {
+            let at_least = self.at_least.map(|bits| (bits + offset).max(1.0));
+            match (Self { at_least, ..*self }).search_under(model, &progress) {
+                Err(Error::NotFound(_)) => {}
+                found => best.push(found?[0]),
+            }
+        }
+        Ok(best)
+    }
+
+    /// Reads a failure rate, as `2^-32`, `1e-9` or `-32`, and gives its log₂.
+    ///
+    /// # Errors
+    ///
+    /// It is none of those.
+    pub fn parse_failure_rate(text: &str) -> Result<f64, Error> {
+        match (text.strip_prefix("2^").map(str::parse), text.parse::<f64>()) {
+            (Some(Ok(log2)), _) | (_, Ok(log2 @ ..=-1.0)) => Ok(log2),
+            (_, Ok(rate)) if 0.0 < rate && rate < 1.0 => Ok(rate.log2()),
+            _ => Err(Error::Invalid(
+                "a failure rate is between 0 and 1, such as 2^-32 or 1e-9".into(),
+            )),
+        }
     }
 
     fn validate(&self) -> Result<(), Error> {
@@ -102,6 +152,7 @@ impl Goal {
 
 struct Search<'a> {
     goal: &'a Goal,
+    cost_model: Option<CostModel>,
     grid: &'a Grid,
     gaussians: Vec<Gaussian>,
     least_bandwidth: AtomicU64,
@@ -125,13 +176,19 @@ struct Candidate<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(goal: &'a Goal, grid: &'a Grid) -> Result<Self, Error> {
+    fn new(goal: &'a Goal, cost_model: Option<CostModel>, grid: &'a Grid) -> Result<Self, Error> {
         let gaussian = |&variance: &f64| {
             let tables = TableSearch::new(variance, goal.table_bits, Orders::List)?;
             Ok(Gaussian { variance, at_best: tables.at_best()?, tables })
         };
         let gaussians = grid.variances.par_iter().map(gaussian).collect::<Result<_, Error>>()?;
-        Ok(Self { goal, grid, gaussians, least_bandwidth: AtomicU64::new(grid.max_bandwidth) })
+        Ok(Self {
+            goal,
+            cost_model,
+            grid,
+            gaussians,
+            least_bandwidth: AtomicU64::new(grid.max_bandwidth),
+        })
     }
 
     fn run(&self, progress: impl Fn(usize, usize) + Sync) -> Result<Vec<Winner>, Error> {
@@ -204,16 +261,24 @@ impl<'a> Search<'a> {
             .flat_map(move |alice| dropped.clone().map(move |bob| candidate.set(alice, bob)))
     }
 
-    /// Whether the primal attack alone is too cheap, even if the best table came with each order.
+    /// Whether one attack alone is too cheap, even if the best table came with each order.
     fn is_surely_weak(&self, candidate: Candidate<'_>) -> Result<bool, Error> {
+        let needed = self
+            .goal
+            .at_least
+            .map(|bits| candidate.gaussian.at_best.base_needed(bits, candidate.draws));
         // The largest block size that costs less than the goal needs, by binary search.
-        let too_cheap = |(model, bound): (Model, f64)| {
-            let needed = candidate.gaussian.at_best.base_needed(bound, candidate.draws);
+        let too_cheap = |(model, needed): (Model, f64)| {
             let is_cheap = |b| Convention::FRODO.svp(model, b) < Some(needed);
             (0..13).rev().fold(0, |b, bit| if is_cheap(b | 1 << bit) { b | 1 << bit } else { b })
         };
-        let block = self.goal.at_least.iter().map(too_cheap).max().unwrap_or(0);
-        candidate.lwe().falls_to_block(Convention::FRODO, block)
+        // A cost model replaces the papers' classical cost, and caps their others.
+        let classical = needed.classical.filter(|_| self.cost_model.is_none());
+        let block = Bits { classical, ..needed }.iter().map(too_cheap).max().unwrap_or(0);
+        let most = needed.iter().fold(0.0, |most, (_, bits)| bits.max(most));
+        let lwe = candidate.lwe();
+        Ok(lwe.falls_to_block(Convention::FRODO, block)?
+            || self.cost_model.is_some_and(|cost_model| lwe.is_surely_below(cost_model, most)))
     }
 
     /// Whether the set would fail rarely enough if its error were a normal variable. The real error
@@ -234,7 +299,11 @@ impl<'a> Search<'a> {
         let Candidate { gaussian, draws, .. } = candidate;
         let lwe = candidate.lwe();
         let attacks = [lwe.primal(Convention::FRODO)?, lwe.dual(Convention::FRODO)?];
-        let cost = Bits::cheapest(attacks.iter().flatten().map(|attack| attack.cost));
+        let mut cost = Bits::cheapest(attacks.iter().flatten().map(|attack| attack.cost));
+        if let Some(cost_model) = self.cost_model {
+            let Ok(refined) = lwe.refined(cost_model) else { return Ok(None) };
+            cost = refined.in_place_of(cost);
+        }
         // Where the primal attack does not apply, the model says nothing that can be trusted.
         let base = cost.classical.filter(|_| attacks[0].is_some());
         let Some(Ok(best)) = base.map(|base| gaussian.tables.best(base, draws)) else {

@@ -26,7 +26,9 @@ fn the_search_equals_a_full_scan() {
     let mut rng = ChaCha8Rng::seed_from_u64(6);
     let mut below = |end: u32| rng.next_u32() % end;
     let (mut solved, mut truncated) = (0, 0);
-    for (_, procedure) in Procedure::NAMES.iter().copied().cycle().take(12) {
+    let cost_models =
+        [None; 12].into_iter().chain(CostModel::NAMES.iter().map(|named| Some(named.1)));
+    for (&(_, procedure), cost_model) in Procedure::NAMES.iter().cycle().zip(cost_models) {
         let (model, level) = (Model::ALL[below(3) as usize], f64::from(20 + below(25)));
         let goal = Goal {
             at_least: Bits::from_fn(|other| (other == model).then_some(level)),
@@ -43,11 +45,11 @@ fn the_search_equals_a_full_scan() {
             dropped_bits: whole.dropped_bits.min(2),
             ..whole
         };
-        let search = Search::new(&goal, &grid).unwrap();
+        let search = Search::new(&goal, cost_model, &grid).unwrap();
         let winners = search.run(|_, _| ()).unwrap();
         assert_eq!(winners, full_scan(&search), "{goal:?}");
         solved += usize::from(!winners.is_empty());
         truncated += usize::from(winners.iter().any(|winner| winner.set.bob_dropped_bits > 0));
     }
-    assert!(solved >= 9 && truncated > 0, "{solved} solved, {truncated} by truncation");
+    assert!(solved >= 13 && truncated > 0, "{solved} solved, {truncated} by truncation");
 }

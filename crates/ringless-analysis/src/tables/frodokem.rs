@@ -5,7 +5,7 @@ use ringless::Algorithm;
 use super::table::Printed::{Down, Nearest};
 use super::table::{Row, Table, figures};
 use crate::error::{Error, required};
-use crate::{EstimateOptions, FailureOptions, Rule, Set, ln_divergence};
+use crate::{CostModel, EstimateOptions, FailureOptions, Rule, Set, ln_divergence};
 
 /// What the authors print for one dimension. Security is classical, quantum and plausible.
 struct Published {
@@ -60,6 +60,7 @@ pub fn frodokem() -> Result<Vec<Table>, Error> {
         failures.push(published.failure_row()?);
         security.extend(published.security_rows()?);
     }
+    security.push(PUBLISHED[2].dual_hybrid_row()?);
     Ok(vec![
         Table {
             title: "FrodoKEM: failure and noise",
@@ -87,6 +88,13 @@ impl Published {
         Ok(Row::new(set.n.to_string(), self.failure_and_noise, Nearest, computed))
     }
 
+    fn dual_hybrid_row(&self) -> Result<Row, Error> {
+        let lwe = Set::of(&self.algorithm).estimate(EstimateOptions::default())?.lwe;
+        let found = lwe.refined(CostModel::FrodoKem);
+        let bits = found.map(|found| found.dual_hybrid.as_estimator.bits);
+        Ok(Row::new(format!("{}, the same by dual hybrid", lwe.n), self.of_2025, Nearest, bits))
+    }
+
     fn security_rows(&self) -> Result<[Row; 5], Error> {
         let set = Set::of(&self.algorithm);
         let label = |figure| format!("{}, {figure}", set.n);
@@ -98,8 +106,7 @@ impl Published {
             Row::new(label("LWE security"), self.lwe, Down, figures(Some(found.security))),
             Row::new(label("IND-CCA"), self.ind_cca, Down, bounds.map(|bounds| bounds.ind_cca)),
             Row::new(label("core-SVP of 2025"), self.of_2025, Nearest, of_2025).or_because(
-                "This is below the primal cost, so it needs an attack outside this model: most \
-                 likely the hybrid dual attack, which those estimates include.",
+                "Ours is the primal attack. Theirs is the dual hybrid, which is cheaper here.",
             ),
         ])
     }

@@ -9,3 +9,15 @@ pub use frodo::{claimed_security, frodo};
 pub use frodokem::frodokem;
 pub use ring::{bcns, newhope};
 pub use table::{Row, Table};
+
+/// Computes one paper's tables.
+pub type Paper = fn() -> Result<Vec<Table>, crate::Error>;
+
+/// Each with its name.
+pub const PAPERS: &[(&str, Paper)] = &[
+    ("frodo", frodo),
+    ("frodo-claims", claimed_security),
+    ("newhope", newhope),
+    ("bcns", || Ok(bcns())),
+    ("frodokem", frodokem),
+];

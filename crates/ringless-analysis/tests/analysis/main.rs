@@ -7,6 +7,7 @@ mod failure;
 mod limits;
 mod noise;
 mod papers;
+mod refined;
 
 use chacha20::ChaCha8Rng;
 use ringless::NoiseTable;

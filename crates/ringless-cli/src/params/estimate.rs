@@ -1,19 +1,29 @@
 //! `ringless params estimate`.
 
 use anyhow::Result;
-use ringless_analysis::{Attack, Bits, Convention, Draws, EstimateOptions};
+use ringless_analysis::{
+    Attack, Bits, Chart, Convention, CostModel, Draws, EstimateOptions, Sweep, SweepPoint,
+};
+use serde_json::json;
 
-use super::input::SetArgs;
-use super::report::{Report, cells, rounded_down};
-use super::values::one_of;
+use super::input::{SetArgs, one_of};
+use super::report::{FileArgs, Report, cells, merged, refined_fields, refined_text, tenths};
 use crate::output;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  ringless params estimate FrodoKEM-976-AES
+  ringless params estimate FrodoKEM-976
+  ringless params estimate ML-KEM-768 --model core
   ringless params estimate --n 752 --q 2^15 --variance 1.75
-  ringless params estimate Frodo-Recommended --n 800 --json")]
+  ringless params estimate Frodo-Recommended --sweep n=640..896:32 --plot costs.svg")]
+#[command(mut_arg("plot", |plot| plot.requires("sweep")))]
 pub(super) struct Args {
+    /// How the refined attacks are charged; gates is the lattice estimator's default
+    #[arg(long, value_parser = one_of(CostModel::NAMES), default_value = "gates")]
+    model: CostModel,
+    /// Vary n, q, sigma, variance or samples, as in n=512..1024:64 or sigma=1,1.5,2
+    #[arg(long, value_name = "NAME=VALUES")]
+    sweep: Option<Sweep>,
     /// The most samples that the attacker has [default: all that an exchange shows]
     #[arg(long)]
     samples: Option<usize>,
@@ -28,15 +38,20 @@ pub(super) struct Args {
     count_draws: Draws,
     #[command(flatten)]
     set: SetArgs,
+    #[command(flatten)]
+    files: FileArgs,
 }
 
 pub(super) fn run(args: Args) -> Result<Report> {
-    let set = args.set.set()?;
     let convention = match (args.convention, args.advantage) {
         (Some(convention), Some(log2)) => Some(convention.with_advantage(log2)?),
         (convention, _) => convention,
     };
     let options = EstimateOptions { convention, samples: args.samples, draws: args.count_draws };
+    if let Some(sweep) = &args.sweep {
+        return swept(&args, sweep, options);
+    }
+    let set = args.set.parameters()?.set()?;
     let found = set.estimate(options)?;
 
     let row = |label: &str, attack: Option<Attack>, bits: Bits| {
@@ -69,13 +84,43 @@ pub(super) fn run(args: Args) -> Result<Report> {
         && let Some(bounds) = set.kem_bounds()?
     {
         let facts = [
-            ("Proved IND-CCA security", rounded_down(bounds.ind_cca) + " classical bits"),
-            ("With dimensions for free", rounded_down(bounds.classical_2025) + " classical bits"),
+            ("Proved IND-CCA security", tenths(bounds.ind_cca) + " classical bits"),
+            ("Primal, dimensions for free", tenths(bounds.classical_2025) + " classical bits"),
         ];
         report.facts(facts).fields(&bounds)?;
     }
-    for warning in &found.warnings {
-        report.paragraph(format!("Warning: {warning}."));
+    let refined = found.lwe.refined(args.model);
+    report.paragraph(refined_text(&refined)).fields(&refined_fields(&refined))?;
+    report.warnings(&found.warnings);
+    Ok(report)
+}
+
+fn swept(args: &Args, sweep: &Sweep, options: EstimateOptions) -> Result<Report> {
+    let plot = args.files.plot()?;
+    let points = sweep.run(args.set.parameters()?, options, args.model)?;
+    let row = |point: &SweepPoint| {
+        let costs = point.costs().map(|bits| bits.map_or("-".into(), tenths));
+        let reason = point.refined.as_ref().err().map(ToString::to_string);
+        let note = reason.or(point.estimate.warnings.first().cloned()).unwrap_or_default();
+        [&[point.value.to_string()][..], &costs, &[note]].concat()
+    };
+    let numbers = [sweep.name()].into_iter().chain(SweepPoint::ATTACKS);
+    let headings: Vec<_> = numbers.map(|name| format!(">{name}")).chain(["".into()]).collect();
+    let mut report = Report::default();
+    report.paragraph(output::table(
+        &Vec::from_iter(headings.iter().map(|h| &**h)),
+        points.iter().map(row),
+    ));
+    let model = args.model.name();
+    report
+        .paragraph(format!("Classical bits, in the model {model}. The dual hybrid is contested."));
+    let fields = |SweepPoint { value, set, estimate, refined, .. }: &_| {
+        merged([json!({ "value": value }), json!(set), json!(estimate), refined_fields(refined)])
+    };
+    let all: Vec<_> = points.iter().map(fields).collect();
+    report.fields(&json!({ "sweep": sweep.name(), "points": all }))?;
+    if let Some(plot) = plot {
+        plot.write(Chart::sweep(sweep, &points, args.model).svg()?.as_bytes())?;
     }
     Ok(report)
 }

@@ -2,13 +2,13 @@
 
 use anyhow::{Result, ensure};
 use ringless::{Algorithm, NewHopeRevision};
-use ringless_analysis::{Failure, FailureOptions, Family, Precision, Rule, Set, Union, ring};
+use ringless_analysis::{
+    Chart, Failure, FailureOptions, Family, Precision, Rule, Set, Union, ring,
+};
 use serde_json::json;
 
-use super::input::SetArgs;
-use super::plot::Chart;
+use super::input::{SetArgs, one_of};
 use super::report::{FileArgs, Report};
-use super::values::one_of;
 use crate::output::Usage;
 
 #[derive(clap::Args)]
@@ -34,9 +34,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Report> {
-    let (set, plot) = (args.set.set()?, args.files.plot()?);
+    let (set, plot) = (args.set.parameters()?.set()?, args.files.plot()?);
     let mut report = Report::about(&set)?;
-    if set.family.is_ring() {
+    if matches!(set.family, Family::NewHope(_) | Family::Bcns) {
         let has_options = args.rule.is_some() || args.union.is_some() || args.no_refill;
         ensure!(
             Algorithm::ALL.iter().any(|known| Set::of(known) == set)
@@ -48,7 +48,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
     match set.family {
         Family::NewHope(revision) => newhope(&mut report, revision)?,
         Family::Bcns => bcns(&mut report)?,
-        Family::Frodo | Family::FrodoKem => {
+        Family::Frodo | Family::FrodoKem | Family::MlKem => {
             let union = args.union.unwrap_or_default();
             let options = FailureOptions { rule: args.rule, union, without_refill: args.no_refill };
             let failure = convolved(&mut report, &set, options)?;

@@ -2,22 +2,18 @@
 
 mod estimate;
 mod failure;
-mod file;
 mod input;
 mod noise;
-mod parameters;
-mod plot;
 mod report;
 mod search;
 mod simulate;
 mod tables;
-mod values;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use ringless::Algorithm;
-use ringless_analysis::Error;
+use ringless_analysis::{Error, ParameterError};
 
 use crate::output::Usage;
 
@@ -59,16 +55,23 @@ pub(crate) fn run(args: Args) -> Result<()> {
         Command::Simulate(args) => simulate::run(args),
         Command::Tables(args) => tables::run(args),
     };
-    let report = report.map_err(|error| match error.downcast_ref() {
-        Some(Error::Invalid(_)) => Usage(format!("{error:#}")).into(),
-        _ => error,
-    });
-    report?.print(args.json)
+    report.map_err(with_advice)?.print(args.json)
+}
+
+/// Parameters that make no sense are wrong usage. A file that cannot be parsed is a failure.
+fn with_advice(error: anyhow::Error) -> anyhow::Error {
+    let advice = match (error.downcast_ref(), error.downcast_ref()) {
+        (_, Some(ParameterError::File(_))) => return error,
+        (_, Some(ParameterError::Missing(_))) => ": name an algorithm, or give --n and --q",
+        (Some(Error::Invalid(_)), _) | (_, Some(_)) => "",
+        _ => return error,
+    };
+    Usage(format!("{error:#}{advice}")).into()
 }
 
 /// The exchange that a parameter file describes.
 pub(crate) fn algorithm_from_file(path: &Path) -> Result<Algorithm> {
-    let parameters = file::read(path)?;
+    let parameters = input::read(path)?;
     let algorithm = || anyhow::Ok(Algorithm::insecure_custom_frodo(parameters.set()?.runnable()?)?);
     algorithm().with_context(|| format!("cannot use {}", path.display()))
 }

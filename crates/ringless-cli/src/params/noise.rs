@@ -2,15 +2,12 @@
 
 use anyhow::{Result, ensure};
 use ringless_analysis::{
-    Distribution, EstimateOptions, Noise, Orders, Reduction, TableSearch, ln_divergence,
+    Chart, EstimateOptions, Noise, Orders, Parameters, Reduction, TableSearch, ln_divergence,
 };
 use serde_json::json;
 
-use super::input::SetArgs;
-use super::parameters::Parameters;
-use super::plot::Chart;
+use super::input::{SetArgs, one_of};
 use super::report::{FileArgs, Report};
-use super::values::one_of;
 use crate::output::{self, Usage};
 
 #[derive(clap::Args)]
@@ -41,14 +38,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Report> {
     let (parameters, plot) = (args.set.parameters()?, args.files.plot()?);
-    let variance = parameters.variance()?.ok_or_else(|| {
-        Usage(
-            "variance is missing: give --variance, or name an algorithm or a published table"
-                .into(),
-        )
-    })?;
+    let missing = "variance is missing: give --variance, or name an algorithm or a published table";
+    let variance = parameters.gaussian_variance()?.or_else(|| parameters.table?.nominal_variance());
+    let variance = variance.ok_or_else(|| Usage(missing.into()))?;
     let (base, draws) = args.stakes(&parameters)?;
-    let mut report = Report::new();
+    let mut report = Report::default();
     let noise = match (parameters.table, args.bits) {
         (Some(noise), None) => noise,
         (_, bits) => {
@@ -63,10 +57,9 @@ pub(super) fn run(args: Args) -> Result<Report> {
         }
     };
     let left = Reduction::new(&noise, variance, Orders::Geometric)?.bits_left(base, draws);
-    let real = noise.distribution();
     report.facts([
         ("Noise", noise.to_string()),
-        ("Its variance", format!("{:.4}", real.mean_square())),
+        ("Its variance", format!("{:.4}", noise.variance())),
         ("The Gaussian's, before rounding", (variance as f32).to_string()),
         ("Security left", format!("{left:.2} of {base:.2} bits, after {draws} draws")),
     ]);
@@ -88,8 +81,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
         "divergences": divergences,
     }))?;
     if let Some(plot) = plot {
-        let chart = Chart::noise(&real, &Distribution::rounded_gaussian(variance)?, variance);
-        plot.write(chart.svg()?.as_bytes())?;
+        plot.write(Chart::noise(&noise, variance)?.svg()?.as_bytes())?;
     }
     Ok(report)
 }
@@ -100,8 +92,8 @@ impl Args {
         let (mut base, mut draws) = (128.0, 20_000);
         if parameters.n.is_some() || parameters.q.is_some() {
             let found = parameters.set()?.estimate(EstimateOptions::default())?;
-            let costs = [found.primal, found.dual].map(|attack| attack?.cost.classical);
-            (base, draws) = (costs.into_iter().flatten().fold(4096.0, f64::min), found.draws);
+            base = found.cheapest().classical.map_or(4096.0, |bits| bits.min(4096.0));
+            draws = found.draws;
         }
         let base = self.base.unwrap_or(base);
         ensure!(

@@ -4,26 +4,25 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ringless_analysis::{Bits, Model, Set, with_threads};
+use ringless_analysis::{Bits, Hybrid, Model, OutOfRange, Refined, Set, with_threads};
 use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 use crate::files::{self, Access, Output};
 use crate::output::{self, Usage};
 
+#[derive(Default)]
 pub(super) struct Report {
     text: String,
-    json: serde_json::Map<String, serde_json::Value>,
+    json: Map<String, Value>,
 }
 
 impl Report {
-    pub(super) fn new() -> Self {
-        Self { text: String::new(), json: serde_json::Map::new() }
-    }
-
     /// Starts with the set's parameters.
     pub(super) fn about(set: &Set) -> Result<Self> {
-        let mut report = Self::new();
-        report.paragraph(describe(set)).fields(set)?;
+        let set = Set { variance: set.variance.or_else(|| set.noise?.nominal_variance()), ..*set };
+        let mut report = Self::default();
+        report.paragraph(set.to_string()).fields(&set)?;
         Ok(report)
     }
 
@@ -42,6 +41,10 @@ impl Report {
         self.paragraph(output::table(&["", ""], rows).trim_start())
     }
 
+    pub(super) fn warnings(&mut self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| _ = self.paragraph(format!("Warning: {warning}.")));
+    }
+
     /// Adds a structure's fields to the JSON.
     pub(super) fn fields(&mut self, fields: &impl Serialize) -> Result<()> {
         self.json.append(&mut serde_json::from_value(serde_json::to_value(fields)?)?);
@@ -53,32 +56,45 @@ impl Report {
     }
 }
 
-pub(super) fn describe(set: &Set) -> String {
-    let q =
-        if set.q.is_power_of_two() { format!("2^{}", set.q.ilog2()) } else { set.q.to_string() };
-    let dropped = (set.alice_dropped_bits, set.bob_dropped_bits);
-    let parts = [
-        Some(format!("n = {}, q = {q}", set.n)),
-        set.bits_per_entry.map(|bits| format!("B = {bits}")),
-        (!set.family.is_ring()).then(|| format!("shape {}x{}", set.n_bar, set.m_bar)),
-        (dropped != (0, 0)).then(|| format!("dropped bits {} and {}", dropped.0, dropped.1)),
-        set.variance.map(|variance| format!("variance {}", variance as f32)),
-        set.noise.map(|noise| format!("noise {noise}")),
+/// The refined attacks as a table, or why there are none.
+pub(super) fn refined_text(refined: &Result<Refined, OutOfRange>) -> String {
+    let Refined { model, usvp, bdd, dual_hybrid, .. } = match refined {
+        Ok(refined) => refined,
+        Err(reason) => return format!("The refined formulas do not apply: {reason}."),
+    };
+    let hybrid = |label, Hybrid { bits, beta, p, zeta, t, .. }| {
+        (label, bits, beta, format!("p = {p}, zeta = {zeta}, t = {t}"))
+    };
+    let rows = [
+        ("Unique SVP", usvp.bits, usvp.beta, format!("d = {}", usvp.d)),
+        ("BDD", bdd.bits, bdd.beta, format!("d = {}, eta = {}", bdd.d, bdd.eta)),
+        hybrid("Dual hybrid (contested)", dual_hybrid.as_estimator),
+        hybrid("  by a full search", dual_hybrid.full_search),
     ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let row =
+        |(label, bits, b, rest)| vec![String::from(label), tenths(bits), format!("{b}"), rest];
+    let title = format!("Refined, in the model {}", model.name());
+    output::table(&[&title, ">Classical", ">b", "Other parameters"], rows.map(row))
+}
+
+/// The same for JSON.
+pub(super) fn refined_fields(refined: &Result<Refined, OutOfRange>) -> Value {
+    json!({ "refined": refined.as_ref().ok(), "refined_out_of_range": refined.as_ref().err() })
+}
+
+/// One object with the fields of all these.
+pub(super) fn merged<const N: usize>(objects: [Value; N]) -> Value {
+    objects.iter().filter_map(Value::as_object).flat_map(Map::clone).collect()
 }
 
 /// One cell for each model.
 pub(super) fn cells(bits: Bits) -> [String; 3] {
-    Model::ALL.map(|model| bits.get(model).map_or("-".into(), rounded_down))
+    Model::ALL.map(|model| bits.get(model).map_or("-".into(), tenths))
 }
 
-/// Bits of security, which must not be overstated.
-pub(super) fn rounded_down(bits: f64) -> String {
-    match bits {
-        ..1e6 => format!("{:.1}", (bits * 10.0).floor() / 10.0),
-        _ => format!("{bits:.1e}"),
-    }
+/// Rounded to the nearest, as in FrodoKEM's tables.
+pub(super) fn tenths(bits: f64) -> String {
+    if bits < 1e6 { format!("{bits:.1}") } else { format!("{bits:.1e}") }
 }
 
 #[derive(clap::Args)]

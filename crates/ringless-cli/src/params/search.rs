@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ringless_analysis::{Bits, Error, Estimate, EstimateOptions, Goal, Procedure, Winner};
+use indicatif::ProgressBar;
+use ringless_analysis::{Bits, Chart, CostModel, EstimateOptions, Goal, Procedure};
 use serde_json::json;
 
-use super::file;
-use super::plot::Chart;
-use super::report::{FileArgs, Report, ThreadArgs, cells, describe};
-use super::values::one_of;
+use super::input::one_of;
+use super::report::{FileArgs, Report, ThreadArgs, cells, merged, refined_fields, refined_text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -25,6 +24,9 @@ pub(super) struct Args {
     /// The least security against the best attacker that is thought plausible
     #[arg(long, value_name = "BITS", allow_negative_numbers = true)]
     plausible: Option<f64>,
+    /// Measure security by the cheapest refined attack in this model [default: as the papers do]
+    #[arg(long, value_parser = one_of(CostModel::NAMES))]
+    model: Option<CostModel>,
     /// The length of the shared key
     #[arg(long, value_name = "BITS", default_value_t = 256)]
     key_bits: usize,
@@ -32,7 +34,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "BITS", default_value_t = 16)]
     table_bits: u32,
     /// The highest failure rate, such as 2^-32, 1e-9, or -32 for its log2
-    #[arg(long, value_name = "RATE", value_parser = log2_rate, default_value = "2^-32")]
+    #[arg(long, value_name = "RATE", value_parser = Goal::parse_failure_rate, default_value = "2^-32")]
     #[arg(allow_negative_numbers = true)]
     failure: f64,
     /// Where to look: wide is a fine grid, full is the Frodo authors' grid, and frodo repeats their
@@ -48,78 +50,59 @@ pub(super) struct Args {
     out: Option<PathBuf>,
 }
 
-/// The chart also has the winners at these distances from the goal, in bits of security.
-const NEIGHBOURS: [f64; 6] = [-48.0, -32.0, -16.0, 16.0, 32.0, 48.0];
-
 pub(super) fn run(args: Args) -> Result<Report> {
     let (out, plot) = (args.files.other(args.out.as_deref())?, args.files.plot()?);
     let Args { classical, quantum, plausible, key_bits, table_bits, procedure, .. } = args;
     let quantum = quantum.or(classical.or(plausible).is_none().then_some(128.0));
     let at_least = Bits { classical, quantum, plausible };
     let goal = Goal { at_least, key_bits, table_bits, log2_failure: args.failure, procedure };
-    let search = |goal: Goal| {
-        args.threads.run(|bar| {
-            goal.search(|done, total| {
-                bar.set_length(total as u64);
-                bar.set_position(done as u64);
-            })
-        })
-    };
-    let winners = search(goal)??;
+    let winners = args.threads.run(|bar| goal.search_under(args.model, showing(bar)))??;
     let best = winners[0];
 
-    let mut report = Report::new();
+    let mut report = Report::default();
     report.paragraph(format!(
         "The least bandwidth is {} bits ({:.2} kB) and the seed.",
         best.bits,
         best.bits as f64 / 8000.0
     ));
+    let mut all = Vec::new();
     for winner in &winners {
-        report.paragraph(format!("{}\n{}", describe(&winner.set), achievement(winner)));
+        let [classical, quantum, plausible] = cells(winner.post_reduction);
+        let lwe = winner.set.estimate(EstimateOptions::default())?.lwe;
+        let refined = lwe.refined(args.model.unwrap_or_default());
+        report.paragraph(format!(
+            "{}\nSecurity {classical} classical, {quantum} quantum, {plausible} plausible; failure rate 2^{:.1}",
+            winner.set, winner.log2_failure
+        ));
+        report.paragraph(refined_text(&refined));
+        all.push(merged([json!(winner), refined_fields(&refined)]));
     }
-    let Estimate { security, mut warnings, .. } = best.set.estimate(EstimateOptions::default())?;
-    if !security.meets(at_least) {
-        let security = cells(security).join(" / ");
-        warnings.push(format!("with every draw counted, the first has only {security} bits"));
+    let mut found = best.set.estimate(EstimateOptions::default())?;
+    if !found.security.meets(at_least) {
+        let how = args.model.map_or("with every draw counted", |_| "by the papers' core-SVP");
+        let security = cells(found.security).join(" / ");
+        found.warnings.push(format!("{how}, the first has only {security} bits"));
     }
-    for warning in &warnings {
-        report.paragraph(format!("Warning: {warning}."));
-    }
-    report.fields(&json!({ "bits": best.bits, "winners": winners, "warnings": warnings }))?;
+    report.warnings(&found.warnings);
+    report.fields(&json!({ "bits": best.bits, "winners": all, "warnings": found.warnings }))?;
     match out.zip(args.out.as_ref()) {
         Some((out, path)) => {
-            out.write(file::text(&best.set)?.as_bytes())?;
+            out.write(best.set.to_toml()?.as_bytes())?;
             report.paragraph(format!("The first is saved in {}.", path.display()))
         }
         None => report.paragraph("To save the first, add --out FILE.toml."),
     };
 
     if let Some(plot) = plot {
-        let mut frontier = vec![best];
-        for offset in NEIGHBOURS {
-            let at_least = at_least.map(|bits| (bits + offset).max(1.0));
-            match search(Goal { at_least, ..goal })? {
-                Err(Error::NotFound(_)) => {}
-                found => frontier.push(found?[0]),
-            }
-        }
-        plot.write(Chart::frontier(&goal, &best, &frontier)?.svg()?.as_bytes())?;
+        let neighbours = args.threads.run(|bar| goal.neighbours(args.model, showing(bar)))??;
+        plot.write(Chart::frontier(&goal, args.model, &best, &neighbours)?.svg()?.as_bytes())?;
     }
     Ok(report)
 }
 
-fn achievement(winner: &Winner) -> String {
-    let [classical, quantum, plausible] = cells(winner.post_reduction);
-    format!(
-        "Security {classical} classical, {quantum} quantum, {plausible} plausible; failure rate 2^{:.1}",
-        winner.log2_failure
-    )
-}
-
-fn log2_rate(text: &str) -> Result<f64, &'static str> {
-    match (text.strip_prefix("2^").map(str::parse), text.parse::<f64>()) {
-        (Some(Ok(log2)), _) | (_, Ok(log2 @ ..=-1.0)) => Ok(log2),
-        (_, Ok(rate)) if 0.0 < rate && rate < 1.0 => Ok(rate.log2()),
-        _ => Err("a failure rate is between 0 and 1, such as 2^-32 or 1e-9"),
+fn showing(bar: &ProgressBar) -> impl Fn(usize, usize) {
+    |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
     }
 }

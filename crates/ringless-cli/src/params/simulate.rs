@@ -3,10 +3,10 @@
 use std::hash::{BuildHasher, RandomState};
 
 use anyhow::Result;
+use ringless_analysis::Chart;
 
 use super::failure::rate;
 use super::input::SetArgs;
-use super::plot::Chart;
 use super::report::{FileArgs, Report, ThreadArgs};
 use crate::output;
 
@@ -30,7 +30,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Report> {
-    let (set, plot) = (args.set.set()?, args.files.plot()?);
+    let (set, plot) = (args.set.parameters()?.set()?, args.files.plot()?);
     // Short enough to type, and for any reader of JSON to keep exact.
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
     let run = args.threads.run(|bar| {
@@ -71,11 +71,9 @@ pub(super) fn run(args: Args) -> Result<Report> {
     let width = predicted.errors.mean_square().sqrt().ceil() as i64;
     let bands = (0..6).map(|band| {
         let sizes = band * width..if band < 5 { (band + 1) * width } else { i64::MAX };
-        let seen = run.histogram.iter().filter(|(x, _)| sizes.contains(&x.abs())).map(|(_, n)| n);
-        let chance = predicted.errors.iter().filter(|(x, _)| sizes.contains(&x.abs()));
-        let expected = run.entries as f64 * chance.fold(0.0, |sum, (_, p)| sum + p);
+        let (seen, expected) = run.errors_of_size(&sizes);
         let end = if band < 5 { format!("to {}", sizes.end - 1) } else { "or more".into() };
-        vec![format!("{} {end}", sizes.start), seen.sum::<u64>().to_string(), count(expected)]
+        vec![format!("{} {end}", sizes.start), seen.to_string(), count(expected)]
     });
     report.paragraph(output::table(&["Size of error", ">Observed", ">Predicted"], bands));
     let verdict = if run.agrees { "within" } else { "OUTSIDE" };

@@ -3,9 +3,10 @@
 use std::iter::once;
 
 use anyhow::Result;
-use ringless_analysis::tables::{self, Table};
+use ringless_analysis::tables::{PAPERS, Paper, Table};
 use serde_json::json;
 
+use super::input::one_of;
 use super::report::Report;
 use crate::output;
 
@@ -15,38 +16,16 @@ use crate::output;
   ringless params tables frodo newhope
   ringless params tables frodokem --json")]
 pub(super) struct Args {
-    /// Whose tables [default: all]
-    #[arg(value_name = "PAPER", ignore_case = true)]
+    /// Whose tables; frodo is its Tables 1 to 3, and frodo-claims its Table 4 [default: all]
+    #[arg(value_name = "PAPER", value_parser = one_of(PAPERS), ignore_case = true)]
     papers: Vec<Paper>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Paper {
-    /// Frodo's Tables 1 to 3
-    Frodo,
-    /// The security that Frodo's Table 4 claims
-    FrodoClaims,
-    /// NewHope's Table 1 and bounds
-    Newhope,
-    /// BCNS's sampler and error
-    Bcns,
-    /// FrodoKEM's figures
-    Frodokem,
-}
-
 pub(super) fn run(args: Args) -> Result<Report> {
-    let all = <Paper as clap::ValueEnum>::value_variants();
-    let mut found = Vec::new();
-    for paper in if args.papers.is_empty() { all } else { &args.papers } {
-        found.extend(match paper {
-            Paper::Frodo => tables::frodo()?,
-            Paper::FrodoClaims => tables::claimed_security()?,
-            Paper::Newhope => tables::newhope()?,
-            Paper::Bcns => tables::bcns(),
-            Paper::Frodokem => tables::frodokem()?,
-        });
-    }
-    let mut report = Report::new();
+    let all = PAPERS.iter().map(|&(_, paper)| paper).collect();
+    let papers = if args.papers.is_empty() { all } else { args.papers };
+    let found = papers.iter().map(|paper| paper()).collect::<Result<Vec<_>, _>>()?.concat();
+    let mut report = Report::default();
     report.paragraph(
         "Each figure is the paper's, and ours is the same at the paper's precision,\n\
          except where a row \"ours\" follows.",

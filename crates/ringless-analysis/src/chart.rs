@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
 use plotters::prelude::*;
 use ringless::Algorithm;
-use ringless_analysis::{
-    Distribution, EstimateOptions, Failure, Goal, Model, Set, Simulation, Winner,
+
+use crate::{
+    Bits, CostModel, Distribution, Error, EstimateOptions, Failure, Goal, Model, Noise, Set,
+    Simulation, Sweep, SweepPoint, Winner,
 };
 
-pub(super) struct Chart {
+/// A chart of one analysis.
+pub struct Chart {
     title: String,
     axes: [String; 2],
     series: Vec<Series>,
@@ -29,15 +31,26 @@ enum Mark {
     Rules,
 }
 
-/// Blue, orange and green that colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 3] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0), RGBColor(0, 158, 115)];
+/// Colours that colour-blind readers can tell apart.
+const COLOURS: [RGBColor; 5] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(0, 0, 0),
+];
 
 impl Chart {
     /// The noise beside its Gaussian, a little past the table's end.
-    pub(super) fn noise(real: &Distribution, gaussian: &Distribution, variance: f64) -> Self {
+    ///
+    /// # Errors
+    ///
+    /// The variance is not from 0.01 to 1024.
+    pub fn noise(noise: &Noise, variance: f64) -> Result<Self, Error> {
+        let (real, gaussian) = (noise.distribution(), Distribution::rounded_gaussian(variance)?);
         let reach = real.iter().last().map_or(0, |(x, _)| x) + 1;
         let near = gaussian.iter().filter(|(x, _)| x.abs() <= reach);
-        Self {
+        Ok(Self {
             title: format!("Noise against the Gaussian of variance {}", variance as f32),
             axes: ["Value".into(), "log2 of its probability".into()],
             series: vec![
@@ -48,16 +61,36 @@ impl Chart {
                     points: logs(real.iter()),
                 },
             ],
+        })
+    }
+
+    /// Each attack's cost along a sweep.
+    pub fn sweep(sweep: &Sweep, points: &[SweepPoint], model: CostModel) -> Self {
+        let is_log = sweep.name() == "q";
+        let across = |point: &SweepPoint| if is_log { point.value.log2() } else { point.value };
+        let series = SweepPoint::ATTACKS.into_iter().enumerate().map(|(i, name)| {
+            let mut points: Vec<_> = points
+                .iter()
+                .filter_map(|point| Some((across(point), point.costs()[i]?)))
+                .collect();
+            points.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mark = if points.len() > 1 { Mark::Line } else { Mark::Dots(4, vec![]) };
+            Series { name, mark, points }
+        });
+        Self {
+            title: format!("The cost of each attack, in the model {}", model.name()),
+            axes: [if is_log { "log2 q" } else { sweep.name() }.into(), "Classical bits".into()],
+            series: series.collect(),
         }
     }
 
     /// The error's distribution, against the threshold of failure.
-    pub(super) fn errors(set: &Set, failure: &Failure) -> Self {
+    pub fn errors(set: &Set, failure: &Failure) -> Self {
         Self::errors_within(set, failure, 1.25 * failure.threshold)
     }
 
     /// The same, with the errors that were seen.
-    pub(super) fn simulation(set: &Set, run: &Simulation) -> Self {
+    pub fn simulation(set: &Set, run: &Simulation) -> Self {
         let largest = run.histogram.keys().map(|x| x.abs()).max().unwrap_or(0) as f64;
         let mut chart =
             Self::errors_within(set, &run.predicted, largest.max(1.25 * run.predicted.threshold));
@@ -70,17 +103,27 @@ impl Chart {
         chart
     }
 
-    /// The search's winners at several levels, and the published exchanges near them.
-    pub(super) fn frontier(goal: &Goal, best: &Winner, winners: &[Winner]) -> Result<Self> {
+    /// A search's winner and its [neighbours](Goal::neighbours), with the published exchanges
+    /// measured in the same way.
+    ///
+    /// # Errors
+    ///
+    /// None is expected, since the published parameters are valid.
+    pub fn frontier(
+        goal: &Goal,
+        cost_model: Option<CostModel>,
+        best: &Winner,
+        neighbours: &[Winner],
+    ) -> Result<Self, Error> {
         let model = goal.at_least.iter().last().map_or(Model::Quantum, |(model, _)| model);
         let point = |w: &Winner| Some((w.bits as f64 / 8000.0, w.post_reduction.get(model)?));
-        let mut frontier: Vec<_> = winners.iter().filter_map(point).collect();
+        let mut frontier: Vec<_> = neighbours.iter().chain([best]).filter_map(point).collect();
         frontier.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut names, mut published) = (Vec::new(), Vec::new());
         for algorithm in Algorithm::ALL.iter().chain([&Algorithm::INSECURE_FRODO_CHALLENGE]) {
             let set = Set::of(algorithm);
             if set.runnable().is_ok()
-                && let Some(bits) = set.estimate(EstimateOptions::default())?.security.get(model)
+                && let Some(bits) = security_under(&set, cost_model)?.get(model)
             {
                 let name = algorithm.name().trim_start_matches("Frodo-");
                 names.push(format!("{name}, {}-bit key", 8 * algorithm.shared_secret_len()));
@@ -102,9 +145,18 @@ impl Chart {
         })
     }
 
-    pub(super) fn svg(&self) -> Result<String> {
+    /// Draws it.
+    ///
+    /// # Errors
+    ///
+    /// It has no point to draw.
+    pub fn svg(&self) -> Result<String, Error> {
+        if self.series.iter().all(|series| series.points.is_empty()) {
+            return Err(Error::NotFound("there is no figure to draw".into()));
+        }
         let mut svg = String::new();
-        self.draw(SVGBackend::with_string(&mut svg, (800, 500)))?;
+        let drawn = self.draw(SVGBackend::with_string(&mut svg, (800, 500)));
+        drawn.map_err(|error| Error::System(error.to_string()))?;
         Ok(svg)
     }
 
@@ -124,7 +176,7 @@ impl Chart {
         }
     }
 
-    fn draw(&self, backend: SVGBackend<'_>) -> Result<()> {
+    fn draw(&self, backend: SVGBackend<'_>) -> DrawResult<(), SVGBackend<'static>> {
         let area = backend.into_drawing_area();
         area.fill(&WHITE)?;
         let (across, up) = (self.range(|point| point.0), self.range(|point| point.1));
@@ -167,7 +219,7 @@ impl Chart {
             .label_font(("sans-serif", 16))
             .background_style(WHITE.mix(0.85))
             .draw()?;
-        Ok(area.present()?)
+        area.present()
     }
 
     /// All the points, with a margin.
@@ -178,6 +230,16 @@ impl Chart {
         let margin = (0.12 * (high - low)).max(0.5);
         low - margin..high + margin
     }
+}
+
+/// A Frodo set's security, as [`Goal::search_under`] measures it.
+fn security_under(set: &Set, cost_model: Option<CostModel>) -> Result<Bits, Error> {
+    let found = set.estimate(EstimateOptions::default())?;
+    let Some(cost_model) = cost_model else { return Ok(found.security) };
+    let (Ok(refined), Some(reduction)) = (found.lwe.refined(cost_model), set.reduction()?) else {
+        return Ok(Bits::default());
+    };
+    Ok(refined.in_place_of(found.cheapest()).map(|bits| reduction.bits_left(bits, found.draws)))
 }
 
 fn logs(masses: impl Iterator<Item = (i64, f64)>) -> Vec<(f64, f64)> {
