@@ -5,58 +5,57 @@ It needs nginx, openssl, sslscan and GNU time.
 
 import argparse
 import json
-import os
-import socket
-import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any
+
+from support.commands import attempt, run, under
+from support.folders import public_folder
+from support.paths import RINGLESS
+from support.servers import free_port, listening
 
 Row = dict[str, Any]
 
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).resolve().parents[2] / "target"))
-RINGLESS = str(TARGET.resolve() / "release/ringless")
 SCAN = [RINGLESS, "handshake", "--scan", "--json", "--proxy", "", "--ca", "cert.pem"]
 UNASKED = ["heartbleed", "fallback", "renegotiation", "compression"]
 SSLSCAN = ["sslscan", "--no-colour", *(f"--no-{check}" for check in UNASKED)]
 # Each contender's command, and what its output must hold. sslscan shows kinds of key exchange only
 # by listing cipher suites, so with those it answers our questions, and without them fewer.
-CONTENDERS = {
+CONTENDERS: dict[str, tuple[Sequence[object], str]] = {
     "ringless": (SCAN, '"error": null'),
     "sslscan": (SSLSCAN, "ECDHE-RSA"),
     "sslscan, versions and groups only": ([*SSLSCAN, "--no-ciphersuites"], "x25519"),
 }
 # What starts nginx.
-SERVERS = {
+SERVERS: dict[str, list[object]] = {
     "classical": [],
-    "FrodoKEM and classical": [RINGLESS, "exec", "--allow-classical", "--"],
-    "FrodoKEM only": [RINGLESS, "exec", "--"],
+    "FrodoKEM and classical": under("--allow-classical"),
+    "FrodoKEM only": under(),
 }
 
 
 def measure(quick: bool) -> list[Row]:
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        folder.chmod(0o755)
+    with public_folder() as folder:
         certify = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=127.0.0.1 -keyout key.pem"
-        run([*certify.split(), "-out", "cert.pem"], folder).check_returncode()
-        rows = one_host(folder, "classical", 1 if quick else 15)
-        rows += one_host(folder, "FrodoKEM and classical", 1 if quick else 15)
+        run(*certify.split(), "-out", "cert.pem", cwd=folder)
+        rows = [row for server in SERVERS for row in one_host(folder, server, 1 if quick else 15)]
         return rows + fleets(folder, [10, 20] if quick else [250, 500, 1000])
 
 
 def one_host(folder: Path, server: str, rounds: int) -> list[Row]:
     """Each contender's median time, over rounds that take them in turn."""
-    times: dict[str, list[float]] = {name: [] for name in CONTENDERS}
+    # sslscan knows none of our groups, so it finds nothing on a server that has no others.
+    names = ["ringless"] if server == "FrodoKEM only" else list(CONTENDERS)
+    times: dict[str, list[float]] = {name: [] for name in names}
     with nginx(folder, server, ["127.0.0.1"]) as port:
         for _ in range(rounds):
-            for name, (command, expected) in CONTENDERS.items():
+            for name in names:
+                command, expected = CONTENDERS[name]
                 start = time.perf_counter()
-                output = run([*command, f"127.0.0.1:{port}"], folder).stdout
+                output = attempt(*command, f"127.0.0.1:{port}", cwd=folder).stdout
                 times[name].append(time.perf_counter() - start)
                 if expected not in output:
                     raise RuntimeError(f"{name} did not finish its scan:\n{output}")
@@ -73,7 +72,7 @@ def fleets(folder: Path, sizes: Sequence[int]) -> list[Row]:
         for size in sizes:
             (folder / "hosts").write_text("".join(f"{host}:{port}\n" for host in hosts[:size]))
             start = time.perf_counter()
-            result = run(["time", "-f", "%M", *SCAN, "--hosts", "hosts"], folder)
+            result = attempt("time", "-f", "%M", *SCAN, "--hosts", "hosts", cwd=folder)
             seconds = time.perf_counter() - start
             verdicts = [record["verdict"] for record in json.loads(result.stdout)]
             if verdicts != ["clean"] * size:
@@ -91,15 +90,10 @@ def fleets(folder: Path, sizes: Sequence[int]) -> list[Row]:
     return rows
 
 
-def run(command: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-
-
 @contextmanager
 def nginx(folder: Path, server: str, hosts: Sequence[str]) -> Iterator[int]:
     """Serves on one port of each loopback address, and yields that port."""
-    with socket.create_server((hosts[-1], 0)) as probe:
-        port = int(probe.getsockname()[1])
+    port = free_port()
     kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
     protocols = "TLSv1.3" if server == "FrodoKEM only" else "TLSv1.2 TLSv1.3"
     (folder / "nginx.conf").write_text(f"""daemon off; pid nginx.pid; error_log stderr;
@@ -113,20 +107,9 @@ def nginx(folder: Path, server: str, hosts: Sequence[str]) -> Iterator[int]:
         }}""")
     setting = ["env", f"XDG_STATE_HOME={folder}", "prlimit", "--nofile=4096:"]
     options = ["-e", "stderr", "-p", str(folder), "-c", "nginx.conf"]
-    with subprocess.Popen([*setting, *SERVERS[server], "/usr/sbin/nginx", *options]) as process:
-        try:
-            while not accepts(hosts[-1], port):
-                if process.poll() is not None:
-                    raise RuntimeError("nginx did not start")
-                time.sleep(0.02)
-            yield port
-        finally:
-            process.terminate()
-
-
-def accepts(host: str, port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((host, port)) == 0
+    command = [*setting, *SERVERS[server], "/usr/sbin/nginx", *options]
+    with listening(command, port, folder, host=hosts[-1]):
+        yield port
 
 
 if __name__ == "__main__":

@@ -176,7 +176,9 @@ fn address(parts: &[&str]) -> Result<Address, LineError> {
     match *parts {
         [address] => Ok(address.parse()?),
         [address, port] if port.starts_with(|first: char| first.is_ascii_digit()) => {
-            let (address, port) = (address.parse::<Address>()?, ringless_net::port(port)?);
+            let address: Address = address.parse()?;
+            // pandas writes whole numbers so, once their column has an empty cell.
+            let port = ringless_net::port(port.strip_suffix(".0").unwrap_or(port))?;
             match address.port {
                 Some(own) if own != port => Err(LineError::TwoPorts),
                 _ => Ok(Address { port: Some(port), ..address }),
@@ -232,6 +234,7 @@ mod tests {
             "a.test\t\t8443\t# web\n'b.test',443,\n",
             "host\na.test 8443\nhost\nb.test\n",
             "\"IP addresses\"\na.test,8443\n\"# c.test\"\nb.test\n",
+            "host,port\na.test,8443.0\nb.test,\n",
             "Name Port\na.test 8443\nb.test\n",
             "port,host\n8443,a.test:8443\n,b.test\n",
         ] {

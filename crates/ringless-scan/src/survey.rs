@@ -140,7 +140,10 @@ impl<'a> Survey<'a> {
 
     /// False if there is no point in asking on.
     fn ask_about_each_version(&mut self, first_failure: &mut Option<Failure>) -> bool {
-        for version in [Version::Tls13].into_iter().chain(Version::BEFORE_TLS13) {
+        // Once an offer has found a version before TLS 1.3, finding more cannot change the verdict.
+        let is_open = self.accepted.key_exchanges.is_empty();
+        let legacy = Version::BEFORE_TLS13.into_iter().filter(|_| is_open);
+        for version in [Version::Tls13].into_iter().chain(legacy) {
             let result = match version {
                 Version::Tls13 => {
                     self.tls13(&Vec::from_iter(KnownGroup::all().map(|it| it.code_point)))

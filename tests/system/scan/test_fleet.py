@@ -187,8 +187,8 @@ def test_a_clean_scan_needs_few_descriptors(folder, identity):
 def test_a_range_is_refused_with_a_way_to_list_it(closed):
     port = closed.rpartition(":")[2]
     for typed in [f"127.0.0.0/30:{port}", f"127.0.0.0:{port}/30", f"https://127.0.0.0/30:{port}"]:
-        assert "--hosts" in fails(RINGLESS, "handshake", "--scan", typed, status=2)
-        (record,) = scan("--hosts", "-", input=typed)
+        assert "--hosts" in fails(RINGLESS, "handshake", "--proxy", closed, typed, status=2)
+        (record,) = scan("--hosts", "-", "--proxy", closed, input=typed)
         assert cause(record) == "bad_address" and "range" in record["error"]["message"]
         assert "--hosts" in advice(record)
 
@@ -250,8 +250,9 @@ def test_cells_stay_text_and_none_is_lost(closed):
 
 
 def test_a_lone_heading_is_not_a_host(closed):
-    assert [it["server"] for it in scan("--hosts", "-", input=f"Host\n{closed}\n")] == [closed]
-    assert "lists no hosts" in fails(RINGLESS, "handshake", "--hosts", "-", input="host\n")
+    options = ["--hosts", "-", "--proxy", closed]
+    assert [it["server"] for it in scan(*options, input=f"Host\n{closed}\n")] == [closed]
+    assert "lists no hosts" in fails(RINGLESS, "handshake", *options, input="host\n")
 
 
 @pytest.mark.parametrize("group", ["SecP256r1MLKEM768", "SecP384r1MLKEM1024"])
