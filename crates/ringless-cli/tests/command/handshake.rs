@@ -96,6 +96,8 @@ fn it_verifies_a_chain() {
     let (mut authority, authority_key, key) =
         (CertificateParams::default(), KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    // With the leaf's own name as its issuer, OpenSSL and AWS-LC take the leaf for self-signed.
+    authority.distinguished_name.push(DnType::CommonName, "Root");
     let root = authority.self_signed(&authority_key).unwrap();
     shell.write("root.der", root.der());
     shell.write("root.pem", format!("\u{feff}{}", root.pem().replace('\n', " \r\n")));
