@@ -5,8 +5,6 @@
 
 #[cfg(feature = "rustls")]
 mod acceptor;
-#[cfg(feature = "rustls")]
-pub mod certificates;
 mod group;
 mod known;
 pub mod openssl;
