@@ -8,8 +8,8 @@ use crate::convention::Samples;
 use crate::error::{Error, required};
 use crate::renyi::log2_sum;
 use crate::{
-    Attack, Bits, Convention, CostModel, Draws, FailureOptions, Family, Lwe, Orders, Reduction,
-    Rule, Set, ln_divergence,
+    Attack, Bits, Convention, CostModel, Draws, FailureOptions, Family, Lwe, Noise, Orders,
+    Reduction, Rule, Set, ln_divergence,
 };
 
 /// How to estimate. The default is right for the set's family.
@@ -71,7 +71,7 @@ impl Set {
     ///
     /// # Errors
     ///
-    /// Both the variance and the noise are missing, or a field is outside its limits.
+    /// The variance is missing and the noise is not binomial, or a field is outside its limits.
     pub fn estimate(&self, options: EstimateOptions) -> Result<Estimate, Error> {
         self.validate()?;
         let usual =
@@ -84,8 +84,11 @@ impl Set {
             Samples::Ring => 2 * self.n - 1,
             Samples::Square => self.n,
         });
-        let own_variance = || self.noise.map(|noise| noise.variance());
-        let variance = required("variance", self.variance.or_else(own_variance))?;
+        // A binomial is near enough to a Gaussian for its variance to price the attacks. A table
+        // need not be: one that gives only ±4 hides no more than one that gives only ±1.
+        let binomial = self.noise.filter(|noise| matches!(noise, Noise::Binomial(_)));
+        let variance =
+            required("variance", self.variance.or(binomial.map(|noise| noise.variance())))?;
         let lwe = Lwe { n: self.n, q: self.q, variance, samples };
         let attacks = [lwe.primal(convention)?, lwe.dual(convention)?];
         let cost = Bits::cheapest(attacks.iter().flatten().map(|attack| attack.cost));

@@ -53,8 +53,8 @@ pub struct Set {
     pub alice_dropped_bits: u32,
     /// The low bits that Bob rounds away.
     pub bob_dropped_bits: u32,
-    /// σ² of the Gaussian that the noise imitates. Without it, attacks are priced at the real
-    /// noise's own variance, and there is no reduction to pay for.
+    /// σ² of the Gaussian that the noise imitates. Without it, binomial noise is priced at its own
+    /// variance, and there is no reduction to pay for.
     pub variance: Option<f64>,
     /// The real noise. Without it, the noise is the Gaussian itself.
     #[serde(rename = "table")]

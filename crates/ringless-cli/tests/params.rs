@@ -96,14 +96,9 @@ fn the_reduction_applies_only_where_a_gaussian_is_named() {
     let folder = tempdir().unwrap();
     let kyber =
         |noise| params(&folder, &format!("estimate --n 512 --q 3329 --samples 512 {noise}"));
-    for noise in ["--table binomial-3", "--table 20,15,6,1"] {
-        let found = kyber(noise);
-        assert_eq!(tenths(&found["security"]["classical"]), 125.9);
-        assert_eq!(
-            [&found["variance"], &found["dual_post_reduction"]],
-            [&json!(1.5), &json!(null)]
-        );
-    }
+    let found = kyber("--table binomial-3");
+    assert_eq!(tenths(&found["security"]["classical"]), 125.9);
+    assert_eq!([&found["variance"], &found["dual_post_reduction"]], [&json!(1.5), &json!(null)]);
     let named = kyber("--table binomial-3 --variance 1.5");
     assert!(tenths(&named["security"]["classical"]) < 1.0);
     assert!(params(&folder, "estimate NewHope")["dual_post_reduction"].is_object());
@@ -251,6 +246,7 @@ fn nonsense_and_excess_are_refused_by_name() {
         ("estimate --n 752 --q 2^15 --variance -1", "variance is -1"),
         ("estimate --n 752 --q 2^15 --sigma -1", "sigma is -1"),
         ("estimate --n 752 --q 2^15", "variance is missing"),
+        ("estimate --n 752 --q 2^15 --table 2,0,0,0,3", "variance is missing"),
         ("estimate --n 752 --q 1 --variance 1", "q is 1"),
         ("estimate --n 752 --q 2^64 --variance 1", "q must be"),
         ("estimate NewHope --samples 0", "samples is 0"),
