@@ -59,7 +59,10 @@ fn key_block(file: &[u8]) -> Result<Option<SecretBytes>, FileError> {
     let is_key = |kind| matches!(kind, Some(FileType::PrivateKey | FileType::EncryptedPrivateKey));
     let mut keys = pem::blocks(file).into_iter().filter(|block| is_key(block.label.file_type()));
     match (keys.next(), keys.next()) {
-        (Some(key), None) => key.der.map(Some).map_err(FileError::UnreadableKey),
+        (Some(key), None) => key.der.map(Some).map_err(|damage| match damage {
+            pem::Damage::LegacyEncryption => FileError::LegacyEncryption,
+            _ => FileError::UnreadableKey(damage),
+        }),
         (Some(_), Some(_)) => Err(FileError::SeveralKeys),
         _ if is_key(keyfile::recognise(file).map(|it| it.file_type)) => Ok(None),
         _ => Err(FileError::NoKey(found(file))),

@@ -30,7 +30,13 @@ pub enum FileError {
     /// The file holds several private keys.
     #[error("it holds more than one private key; keep only the certificate's")]
     SeveralKeys,
-    /// The key's PEM is damaged, or is encrypted in the form that came before PKCS#8.
+    /// The key is encrypted in the form that came before PKCS#8.
+    #[error(
+        "its key is encrypted in OpenSSL's old form, with a Proc-Type header; `openssl pkcs8 \
+         -topk8 -in OLD -out NEW` converts it"
+    )]
+    LegacyEncryption,
+    /// The key's PEM is damaged.
     #[error("its key cannot be read: {0}")]
     UnreadableKey(keyfile::pem::Damage),
     /// The key, whose algorithm is given if that is known, cannot sign in TLS.
@@ -58,6 +64,7 @@ impl FileError {
             self,
             Self::NoKey(_)
                 | Self::SeveralKeys
+                | Self::LegacyEncryption
                 | Self::UnreadableKey(_)
                 | Self::UnusableKey(_)
                 | Self::NeedsPassphrase
