@@ -73,6 +73,10 @@ enum Edit {
 pub(crate) struct Edits(Vec<Edit>);
 
 impl Edits {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The result has no spare capacity, so that AddressSanitizer sees a read past its end.
     pub(crate) fn on(&self, original: &[u8]) -> Box<[u8]> {
         let mut bytes = original.to_vec();

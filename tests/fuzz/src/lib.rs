@@ -3,6 +3,7 @@
 pub mod back_ends;
 #[allow(unsafe_code, reason = "it calls a foreign interface")]
 pub mod c_calls;
+pub mod certificates;
 mod edit;
 pub mod encrypted_files;
 pub mod key_files;

@@ -1,19 +1,15 @@
-//! All that a server or a proxy can say to `handshake`, its certificate included.
+//! All that a server or a proxy can say to `handshake`.
 
 use std::fmt::Display;
 use std::io::{self, Read, Write};
-use std::sync::LazyLock;
-use std::time::Duration;
 
 use arbitrary::Arbitrary;
-use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use ringless_net::{Endpoint, Proxy};
-use ringless_pki::{Fault, Trust};
-use ringless_scan::probe::{KeyExchange, Tls12Answer, Tls12Offer, Routing, Version, choose_group};
+use ringless_scan::probe::{KeyExchange, Routing, Tls12Answer, Tls12Offer, Version, choose_group};
 use ringless_scan::{Alpn, StartTls};
-use rustls::client::danger::ServerCertVerifier;
-use rustls::pki_types::{ServerName, UnixTime};
+use rustls::pki_types::ServerName;
 
+use crate::certificates::FILES;
 use crate::edit::{Edits, Pick};
 
 const GROUPS: [u16; 2] = [0x0017, 0x001d];
@@ -32,7 +28,6 @@ enum Part {
     Tls12Flight(Pick),
     StartTls(Pick),
     Proxy,
-    Certificate,
 }
 
 impl Input {
@@ -66,15 +61,19 @@ impl Input {
             Part::Proxy => {
                 let proxy = "proxy.test".parse::<Proxy>().unwrap();
                 let target = Endpoint { host: name.clone(), port: 443 };
-                let answer = b"HTTP/1.1 100 Go on\r\n\r\nHTTP/1.1 200 OK\r\nVia: proxy.test\r\n\r\n";
+                let answer =
+                    b"HTTP/1.1 100 Go on\r\n\r\nHTTP/1.1 200 OK\r\nVia: proxy.test\r\n\r\n";
                 self.at_any_pace(answer, |server| proxy.connect(server, &target));
             }
-            Part::Certificate => self.spoil_certificate(&name),
         }
     }
 
     /// A valid answer is understood, and the failure for a spoilt one is plain text.
-    fn spoil<T, E: Display>(&self, valid: &[u8], ask: impl Fn(&mut Server) -> Result<T, E>) -> Option<T> {
+    fn spoil<T, E: Display>(
+        &self,
+        valid: &[u8],
+        ask: impl Fn(&mut Server) -> Result<T, E>,
+    ) -> Option<T> {
         let answer = self.edits.on(valid);
         let result = ask(&mut Server { rest: &answer, pace: usize::from(self.pace) + 1 });
         if let Err(failure) = &result {
@@ -94,38 +93,11 @@ impl Input {
         assert!(at_once == self.spoil(valid, ask));
         at_once
     }
-
-    /// No change to a certificate leaves it valid.
-    fn spoil_certificate(&self, name: &ServerName<'_>) {
-        let (trust, valid) = &*CERTIFICATE;
-        let sent = self.edits.on(valid);
-        let now = UnixTime::since_unix_epoch(Duration::from_secs(1 << 30));
-        let verified = trust.verify_server_cert(&sent[..].into(), &[], name, &[], now);
-        assert_eq!(verified.is_ok(), *sent == **valid);
-        if let Err(error) = verified {
-            assert_is_text(&Fault::of(&error).unwrap().to_string());
-        }
-    }
 }
 
 fn assert_is_text(message: &str) {
     assert!(!message.contains(char::is_control), "{message:?}");
 }
-
-/// A trusted root, and a certificate from it that is marked as an authority's and has only a common
-/// name. Ed25519 keys from fixed seeds make them the same in every run.
-static CERTIFICATE: LazyLock<(Trust, Vec<u8>)> = LazyLock::new(|| {
-    let make = |name, seed| {
-        let prefix = b"\x30\x2e\x02\x01\0\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
-        let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, name);
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        (params, KeyPair::try_from([&prefix[..], &[seed; 32]].concat()).unwrap())
-    };
-    let ((root, root_key), (leaf, leaf_key)) = (make("Root", 1), make("localhost", 2));
-    let trust = Trust::from_bytes(root.self_signed(&root_key).unwrap().der()).unwrap();
-    (trust, leaf.signed_by(&leaf_key, &Issuer::new(root, root_key)).unwrap().der().to_vec())
-});
 
 /// A TLS 1.2 server's first messages, for ECDHE, DHE or RSA.
 fn tls12_flight(pick: Pick) -> Vec<u8> {
@@ -136,7 +108,7 @@ fn tls12_flight(pick: Pick) -> Vec<u8> {
     ]);
     let messages = [
         server_hello(suite, b""),
-        message(11, &prefixed(3, &prefixed(3, &CERTIFICATE.1))),
+        message(11, &prefixed(3, &prefixed(3, &FILES.leaves[0]))),
         message(12, parameters),
         message(13, b""),
         message(14, b""),

@@ -31,6 +31,7 @@ macro_rules! seeded {
 seeded! {
     back_ends: 200 inputs of 40 bytes,
     c_calls: 3000 inputs of 200 bytes,
+    certificates: 20000 inputs of 40 bytes,
     encrypted_files: 5000 inputs of 40 bytes,
     key_files: 5000 inputs of 40 bytes,
     messages: 1000 inputs of 40 bytes,
