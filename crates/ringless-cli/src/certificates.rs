@@ -66,6 +66,10 @@ pub(crate) fn advice(fault: &Fault) -> &'static str {
         Fault::Expired(_) => "Renew it, or check this machine's clock.",
         Fault::NotYetValid(_) => "Check this machine's clock.",
         Fault::WrongName { .. } => "Give a name that it lists in the address, or in --server-name.",
+        Fault::NotAllowed(names) if names.is_empty() => {
+            "Have it issued with a SAN: a CN does not count as a URI, as an email address, or \
+             outside its CA's name constraints."
+        }
         Fault::NotAllowed(_) => {
             "To admit it, give one of its names to --allow-name or --allow-under."
         }

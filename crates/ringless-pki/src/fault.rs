@@ -126,5 +126,7 @@ impl From<Fault> for rustls::Error {
 
 fn listed(names: &[Name]) -> String {
     let quoted = names.iter().map(|name| format!("{} {:?}", name.kind(), name.to_string()));
-    quoted.reduce(|list, name| list + ", " + &name).unwrap_or_else(|| "no usable name".into())
+    quoted
+        .reduce(|list, name| list + ", " + &name)
+        .unwrap_or_else(|| "nothing that counts as a name".into())
 }
