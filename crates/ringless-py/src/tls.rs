@@ -1,7 +1,10 @@
 //! What `python/ringless/_tls.py` needs from Rust: the policy in OpenSSL's words, and a certificate.
 
+use std::fmt::Display;
+
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use ringless::keyfile::pem;
 use ringless_tls::openssl::{self, ListError, Version};
 use ringless_tls::{Policy, Selection};
 
@@ -31,7 +34,13 @@ pub(crate) fn _openssl_groups(
 /// Returns a new self-signed P-256 certificate and its key, as DER, for a handshake in memory.
 #[pyfunction]
 pub(crate) fn _throwaway_certificate() -> PyResult<(Vec<u8>, Vec<u8>)> {
-    let made = rcgen::generate_simple_self_signed(["localhost".into()])
-        .map_err(|error| PyRuntimeError::new_err(format!("cannot make a certificate: {error}")))?;
-    Ok((made.cert.der().to_vec(), made.signing_key.serialize_der()))
+    let failed = |cause: &dyn Display| {
+        PyRuntimeError::new_err(format!("cannot make a certificate: {cause}"))
+    };
+    let der = |text: &str| {
+        let block = pem::blocks(text.as_bytes()).pop().ok_or_else(|| failed(&"it is not PEM"))?;
+        block.der.map(|der| der.as_bytes().to_vec()).map_err(|damage| failed(&damage))
+    };
+    let made = ringless_pki::make::localhost().map_err(|error| failed(&error))?;
+    Ok((der(&made.certificate)?, der(&made.key)?))
 }
