@@ -23,9 +23,12 @@ const CLIENT_KEYS: &str = "server-name proxy spare";
 pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Result<Config, Error> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     config(&text, path.parent().unwrap_or(path)).map_err(|Mistake(offset, message)| {
-        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Error::Line(path.into(), line, message)
+        Error::Line(path.into(), line_number(&text, offset), message)
     })
+}
+
+fn line_number(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 /// An offset in the text, and what is wrong there. It quotes no line: one may hold a password.
@@ -33,8 +36,14 @@ struct Mistake(usize, String);
 
 fn config(text: &str, folder: &Path) -> Result<Config, Mistake> {
     let document = DeTable::parse(text).map_err(|error| {
-        let message = format!("this is not valid TOML: {}", error.message());
-        Mistake(error.span().map_or(0, |span| span.start), message)
+        let offset = error.span().map_or(0, |span| span.start);
+        // Text from a web page has spaces and quotes that only look like TOML's.
+        let line = text.split('\n').nth(line_number(text, offset) - 1).unwrap_or_default();
+        let stray = line.chars().find(|it| !it.is_ascii() && !it.is_alphanumeric());
+        let hint =
+            stray.map(|it| format!("; the line has U+{:04X}, which is not ASCII", it as u32));
+        let (message, hint) = (error.message(), hint.unwrap_or_default());
+        Mistake(offset, format!("this is not valid TOML: {message}{hint}"))
     })?;
     let top = Table { entries: document.get_ref(), offset: 0, folder };
     top.check_keys(&[TOP_KEYS], "at the top")?;

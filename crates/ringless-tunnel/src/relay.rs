@@ -7,7 +7,7 @@
 //! This drives rustls directly. Through `AsyncRead` it would read the socket 4 KiB at a time, and
 //! the system calls would cost more than the cipher.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind};
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -17,7 +17,7 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use crate::metrics::Traffic;
-use crate::secure::Secure;
+use crate::secure::{Secure, Unread};
 use crate::socket;
 
 /// How long the side that survives a break has to take the bytes that came before the break.
@@ -72,7 +72,7 @@ impl Relay {
         Self { plain, secure, traffic, plain_is_broken: early.is_broken.into() }
     }
 
-    /// Counts its bytes in `total` too.
+    /// Counts its bytes in `total` too. The waits at its end are boxed, to keep an idle one small.
     pub(crate) async fn run(&self, total: &Traffic) -> Result<(), Cut> {
         if let Err(cut) = self.both_ways(total).await {
             let survivor = if cut.side == Side::Plain { &self.secure.socket } else { &self.plain };
@@ -98,12 +98,12 @@ impl Relay {
             Ok(()) => tokio::select! {
                 biased;
                 result = other => result,
-                error = socket::failure(source_socket) => Err(Cut { side: source, error }),
+                error = Box::pin(socket::failure(source_socket)) => Err(Cut { side: source, error }),
             },
             Err(cut) if cut.side == source => Err(cut),
             // A write failed, but what that side sent before it went may still wait to be read.
             // If it is a TLS alert, it says more than the failed write does.
-            Err(cut) => match timeout(GRACE, other).await {
+            Err(cut) => match Box::pin(timeout(GRACE, other)).await {
                 Ok(Err(alert)) if alert.error.kind() == ErrorKind::InvalidData => Err(alert),
                 _ => Err(cut),
             },
@@ -182,15 +182,5 @@ fn decrypt(tls: &mut Connection, burst: &[u8], plaintext: &mut Vec<u8>) -> io::R
             Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(Stream::Open),
             result => result?,
         };
-    }
-}
-
-/// The rest of a burst. At its end it blocks, where a slice would claim that the stream is over.
-/// That last read is also when rustls shrinks its buffer, which keeps idle connections small.
-struct Unread<'a>(&'a [u8]);
-
-impl Read for Unread<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.0.is_empty() { Err(ErrorKind::WouldBlock.into()) } else { self.0.read(buffer) }
     }
 }

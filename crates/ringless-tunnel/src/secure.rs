@@ -35,6 +35,12 @@ impl Secure {
         self.tls().alpn_protocol() == Some(SPARE_PROTOCOL)
     }
 
+    /// Has rustls give back the buffer that the handshake needed. Done later, when other connections
+    /// have been allocated around it, that would leave a hole in the heap for each connection.
+    pub(crate) fn shrink(&self) {
+        _ = self.tls().read_tls(&mut Unread(&[]));
+    }
+
     /// Encrypts bytes for [`send_records`](Self::send_records).
     pub(crate) fn queue(&self, bytes: &[u8]) -> io::Result<()> {
         self.tls().writer().write_all(bytes)
@@ -70,5 +76,15 @@ impl Secure {
             }
             received = self.receive().await;
         }
+    }
+}
+
+/// The rest of a burst. At its end it blocks, where a slice would claim that the stream is over.
+/// That last read is also when rustls shrinks its buffer, which keeps idle connections small.
+pub(crate) struct Unread<'a>(pub(crate) &'a [u8]);
+
+impl Read for Unread<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.0.is_empty() { Err(ErrorKind::WouldBlock.into()) } else { self.0.read(buffer) }
     }
 }

@@ -208,6 +208,7 @@ impl Pool {
 async fn make(dialer: Arc<Dialer>) -> Result<(Spare, Duration), Failure> {
     let (began, judged) = (SystemTime::now(), Time::now());
     let (secure, took) = dialer.dial(&dialer.resolve(None).await?, Purpose::Spare).await?;
+    secure.shrink();
     Ok((Spare { secure, began, judged }, took))
 }
 

@@ -48,6 +48,7 @@ SERVER = table("server", 0, 9)
         (SERVER + 'group = "frodo,nope"', "line 8: `group`"),
         (SERVER + 'crl = ["absent.crl"]', "absent.crl"),
         (SERVER + "peers = peers", "line 8: this is not valid TOML"),
+        (SERVER + 'peers =\u00a0"peers"', "the line has U+00A0"),
         (SERVER.replace("[[server]]", "[server]"), "double brackets"),
         (SERVER.replace("\nca =", "\n# ca ="), "needs `ca`, `peers` or `allow-anyone`"),
         (SERVER.replace("\nto =", "\n# to ="), "`to`: it is missing"),
