@@ -96,7 +96,7 @@ impl Files {
                 (Err(error), Some(old)) if unix::is_shortage(&error) => Entry { round, ..old },
                 (contents, old) => {
                     let contents = contents.map_err(|error| error.to_string());
-                    let bytes = contents.as_ref().map_or_else(|it| it.as_bytes(), |it| it);
+                    let bytes = contents.as_ref().map_or_else(String::as_bytes, |it| it.as_slice());
                     let version = digest(&SHA256, bytes).as_ref().to_vec();
                     let quiet_from = match old {
                         _ if occasion != Occasion::Routine => now,
