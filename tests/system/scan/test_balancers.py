@@ -14,7 +14,7 @@ from support.servers import at
 CLASSICAL = {
     "TLS 1.3": f"{serve.STRICT}:X25519",
     "TLS 1.2": "-groups p384_frodo976aes -cipher kRSA",
-    "TLS 1.1": "-groups p384_frodo976aes -no_tls1_2 -no_tls1_3 -cipher kRSA:@SECLEVEL=0",
+    "TLS 1.1": "-tls1_1 -groups p384_frodo976aes -cipher kRSA:@SECLEVEL=0",
 }
 
 
