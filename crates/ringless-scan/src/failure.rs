@@ -70,6 +70,10 @@ pub enum Hint {
     UnsaltedTwin(KnownGroup, KnownGroup),
     /// The server wants a client certificate from a CA that it trusts.
     ClientCertificate,
+    /// The client certificate has expired, or is revoked.
+    ClientCertificateOutdated,
+    /// The server trusts the client certificate, but its access rules exclude it.
+    ClientNotAdmitted,
     /// The ClientHello, of this many bytes, took more than one record.
     HelloSpansRecords(usize),
     /// The ClientHello, of this many bytes, is more than HAProxy reads by default.

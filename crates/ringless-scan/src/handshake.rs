@@ -144,11 +144,7 @@ impl Session {
             && self.handshake.version == Version::Tls13
             && let Some(alert) = self.parting_alert()
         {
-            let message =
-                format!("the server refused the client certificate, with the alert {alert:?}");
-            return Err(
-                Failure::new(Cause::ClientCertificate, message).hint(Hint::ClientCertificate)
-            );
+            return Err(client_refused(alert));
         }
         Ok(self.handshake)
     }
@@ -164,6 +160,16 @@ impl Session {
         }
         None
     }
+}
+
+fn client_refused(alert: AlertDescription) -> Failure {
+    use AlertDescription::{AccessDenied, CertificateExpired, CertificateRevoked};
+    let message = format!("the server refused the client certificate, with the alert {alert:?}");
+    Failure::new(Cause::ClientCertificate, message).hint(match alert {
+        AccessDenied => Hint::ClientNotAdmitted,
+        CertificateExpired | CertificateRevoked => Hint::ClientCertificateOutdated,
+        _ => Hint::ClientCertificate,
+    })
 }
 
 #[derive(Default)]
@@ -234,7 +240,9 @@ impl Traffic {
             )
             .hint(Hint::ClientCertificate),
             // These show that the hello arrived whole.
-            Cause::NotTls | Cause::NoTls | Cause::Certificate(_) => failure,
+            Cause::NotTls | Cause::NoTls | Cause::Certificate(_) | Cause::ClientCertificate => {
+                failure
+            }
             _ if size > RECORD_HEADER + MAX_RECORD => failure.hint(Hint::HelloSpansRecords(size)),
             Cause::Closed | Cause::Reset | Cause::Timeout if size > HAPROXY_BUFFER => {
                 failure.hint(Hint::HelloExceedsBuffer(size))
@@ -246,7 +254,9 @@ impl Traffic {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        use AlertDescription::{NoApplicationProtocol, ProtocolVersion};
+        use AlertDescription::{
+            CertificateExpired, CertificateRevoked, NoApplicationProtocol, ProtocolVersion,
+        };
         let refused =
             |why| Self::new(Cause::Refused, format!("no post-quantum group in common: {why}"));
         if let Some(fault) = Fault::of(&error) {
@@ -259,6 +269,9 @@ impl From<Error> for Failure {
             Error::AlertReceived(NoApplicationProtocol) => {
                 let message = "the server has no ALPN protocol in common (no_application_protocol)";
                 Self::new(Cause::Refused, message).hint(Hint::Alpn)
+            }
+            Error::AlertReceived(alert @ (CertificateExpired | CertificateRevoked)) => {
+                client_refused(alert)
             }
             Error::AlertReceived(alert) if refuses_groups(alert) => {
                 refused("the server refused the handshake")

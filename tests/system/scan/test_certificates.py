@@ -2,12 +2,12 @@
 
 import pytest
 import services as serve
-from reports import cause, handshake, scan
+from reports import advice, cause, handshake, scan
 from services import OPENSSL_30
 from support.certificates import AUTHORITY, FUTURE, HOST, PAST
 from support.commands import attempt, run
 from support.paths import RINGLESS
-from support.servers import at
+from support.servers import at, free_port
 
 BOTH = "-groups p384_frodo976aes:X25519:P-256 -cipher DEFAULT:@SECLEVEL=0"
 LEAF = "basicConstraints=CA:FALSE"
@@ -197,13 +197,24 @@ def test_a_client_certificate(version, folder, pki, root, identity):
             "client_certificate_sent"
         ]
         refused = handshake(*options, "--cert", foreign.cert, "--key", foreign.key)
+        expired = handshake(*options, *pki.make(name="alice", by=root, dates=PAST).options)
         without, scanned = handshake(*options), scan(at(port))
+    assert cause(expired) == "client_certificate" and "a new one" in advice(expired)
     assert cause(refused) == "client_certificate"
     if version == "-tls1_3":
         assert without["client_certificate_requested"] and not without["client_certificate_sent"]
     else:
         assert cause(without) == "client_certificate"
     assert (scanned["verdict"], scanned["error"]) == ("classical", None)
+
+
+def test_a_name_that_is_not_admitted_is_not_blamed_on_the_ca(folder, pki, root, identity, closed):
+    port = free_port()
+    command = [RINGLESS, "tunnel", "server", "--listen", at(port), "--to", closed]
+    command += [*identity().options, "--ca", root.cert, "--allow-name", "alice"]
+    with serve.running(command, port, folder):
+        record = handshake(at(port), "--ca", root.cert, *pki.make(name="bob", by=root).options)
+    assert advice(record) == "It trusts the certificate, but does not admit its name."
 
 
 def test_the_forms_of_a_client_key(folder, pki, root, identity):
@@ -233,7 +244,7 @@ def test_the_forms_of_a_client_key(folder, pki, root, identity):
             assert "certificate sent" in run(*command, key, "--passphrase-file", folder / "word")
         for key, expected in [
             (saved(*lock), "passphrase"),
-            (saved(*lock, "-traditional"), "Proc-Type"),
+            (saved(*lock, "-traditional"), "openssl pkcs8 -topk8"),
             (identity().key, "does not match"),
             (root.cert, "no private key"),
         ]:

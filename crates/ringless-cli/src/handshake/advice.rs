@@ -57,6 +57,8 @@ pub(super) fn advice(hint: &Hint) -> String {
              use --group {unsalted}."
         ),
         Hint::ClientCertificate => "Pass one from a CA that it trusts, with --cert and --key.",
+        Hint::ClientCertificateOutdated => "Pass a new one with --cert and --key.",
+        Hint::ClientNotAdmitted => "It trusts the certificate, but does not admit its name.",
         Hint::HelloSpansRecords(size) => &format!(
             "The ClientHello has {size} bytes, which do not fit one TLS record. A proxy that \
              routes by SNI, such as HAProxy, may then miss the name, and drop the connection or \
