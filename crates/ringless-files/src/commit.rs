@@ -16,8 +16,8 @@ use crate::unix;
 
 /// Gives every output its name, or none of them.
 ///
-/// A signal that arrives during the renames takes effect after them, provided that the process's
-/// other threads block it. Of two processes that commit the same names, one wins them all.
+/// A signal that arrives during the renames takes effect after them. Of two processes that commit
+/// the same names, one wins them all.
 pub fn commit_all(outputs: impl IntoIterator<Item = Output>) -> Result<()> {
     // First the slow part, which may still be interrupted, and which a full disk can make fail.
     let mut staged = Vec::new();
@@ -53,8 +53,9 @@ fn lock(folder: &File) {
 }
 
 fn rename_all(staged: Vec<(String, File, Staging)>) -> Result<()> {
-    // Declared first, so that it outlives every temporary name.
+    // Declared first, so that they outlive every temporary name.
     let _uninterrupted = Uninterrupted::begin();
+    let _on_other_threads = unix::DeferredSignals::fatal();
     let mut named = Vec::new();
     for (name, file, Staging { destination, may_replace, temporary }) in staged {
         let temporary = match temporary {

@@ -52,7 +52,7 @@ pub(crate) fn link(
     Ok(tempfile::Builder::new().prefix(PREFIX).make_in(folder, make)?.into_temp_path())
 }
 
-/// While it lasts, no signal ends the process, not even one that was caught a moment earlier.
+/// While it lasts, this thread takes no signal, and one that was caught a moment earlier waits.
 pub(crate) struct Uninterrupted {
     created: MutexGuard<'static, Vec<PathBuf>>,
     _signals: BlockedSignals,

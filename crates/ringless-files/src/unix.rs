@@ -7,11 +7,16 @@ use std::mem::zeroed;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::{io, ptr, thread};
 
 use libc::{SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, c_int};
 use rustix::fs::{AtFlags, CWD, linkat};
 use signal_hook::iterator::Signals;
+
+/// The signals that come from outside, and end a process unless it catches them.
+const FATAL: [c_int; 9] =
+    [SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU];
 
 /// A standard stream as a plain file. The standard library's own handles hide a closed stream, and
 /// never wipe their buffers.
@@ -93,7 +98,7 @@ fn path_through_proc(file: &File) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
-/// Signals wait until this is dropped. A thread that starts meanwhile never receives any.
+/// This thread's signals wait until this is dropped. A thread that it starts never receives any.
 pub(crate) struct BlockedSignals {
     before: libc::sigset_t,
 }
@@ -117,10 +122,50 @@ impl Drop for BlockedSignals {
     }
 }
 
+/// A fatal signal waits until this is dropped, whichever thread receives it. A mask is not enough:
+/// the system would pick a thread that lacks it, such as an idle one of a pool.
+///
+/// Only one may exist at a time.
+pub(crate) struct DeferredSignals(Vec<c_int>);
+
+/// The first signal that was deferred, or else one of the two values below.
+static DEFERRED: AtomicI32 = AtomicI32::new(NOT_DEFERRING);
+const NONE_YET: c_int = 0;
+const NOT_DEFERRING: c_int = -1;
+
+impl DeferredSignals {
+    pub(crate) fn fatal() -> Self {
+        extern "C" fn defer(signal: c_int) {
+            // The guard may have been dropped since the system called this.
+            if DEFERRED.compare_exchange(NONE_YET, signal, SeqCst, SeqCst) == Err(NOT_DEFERRING) {
+                _ = signal_hook::low_level::raise(signal);
+            }
+        }
+        DEFERRED.store(NONE_YET, SeqCst);
+        let signals = Vec::from_iter(FATAL.into_iter().filter(|&it| has_default_action(it)));
+        for &signal in &signals {
+            // SAFETY: the handler uses only an atomic and `raise`, which are async-signal-safe.
+            unsafe { libc::signal(signal, defer as extern "C" fn(c_int) as libc::sighandler_t) };
+        }
+        Self(signals)
+    }
+}
+
+impl Drop for DeferredSignals {
+    fn drop(&mut self) {
+        for &signal in &self.0 {
+            // SAFETY: this is the action that it had.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        if let signal @ 1.. = DEFERRED.swap(NOT_DEFERRING, SeqCst) {
+            _ = signal_hook::low_level::raise(signal);
+        }
+    }
+}
+
 /// Runs `clean_up` on a thread of its own when a signal is about to end the process.
 pub(crate) fn before_fatal_signal(clean_up: fn()) -> io::Result<()> {
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU];
-    let mut signals = Signals::new(fatal.into_iter().filter(|&it| has_default_action(it)))?;
+    let mut signals = Signals::new(FATAL.into_iter().filter(|&it| has_default_action(it)))?;
     let wait = move || {
         if let Some(signal) = signals.forever().next() {
             clean_up();

@@ -79,7 +79,7 @@ impl Write for Writer<'_> {
 
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
-        // No thread may be left to receive a signal during a commit.
+        // No thread may still be writing when the file is committed.
         _ = self.flush();
     }
 }

@@ -8,16 +8,26 @@ import random
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
-from programs import attempt, everything, ringless
+from programs import attempt, everything, ringless, run
 from support.commands import words
 from support.paths import RINGLESS
 
 COUNT = int(os.environ.get("RINGLESS_TEST_SIGNALS", "100"))
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGKILL]
 DATA = os.urandom(100_000)
+# It commits its chart while a pool of threads is still there.
+SIMULATE = "params simulate --n 16 --q 512 -B 2 --table D2 --exchanges 2 --seed 1 --plot chart.svg"
+OTHER_COMMANDS = [
+    "tunnel keys . --name localhost",
+    "tunnel keys . --client ann",
+    "config openssl --out openssl.cnf",
+    SIMULATE,
+]
 
 
 def take_signals():
@@ -56,8 +66,9 @@ def check(files, read, ending):
     return is_new
 
 
-def test_random_signals(job):
-    (command, files, read), outcomes, chance = job, set(), random.Random(24)
+def send_random_signals(command, files, judge):
+    """`judge` checks what a signal left, and returns whether that is the new files."""
+    outcomes, chance = set(), random.Random(24)
     # The delay follows the moment of the rename, however fast or busy the machine is.
     delay = 0.005
     for _ in range(COUNT):
@@ -67,9 +78,44 @@ def test_random_signals(job):
             time.sleep(delay * chance.uniform(0.5, 1.5))
             process.send_signal(ending)
             assert process.wait() in (0, -ending)
-        outcomes.add(is_new := check(files, read, ending))
+        outcomes.add(is_new := judge(ending))
         delay *= 0.85 if is_new else 1.15
     assert outcomes == {False, True}
+
+
+def test_random_signals(job):
+    command, files, read = job
+    send_random_signals(command, files, partial(check, files, read))
+
+
+@pytest.mark.parametrize("line", OTHER_COMMANDS)
+def test_random_signals_to_other_commands(line):
+    command = words([RINGLESS, *line.split(), "--force"])
+    run(*command)
+    # Keys differ from run to run, but a whole file always has the same last line.
+    last_lines = {name: file.splitlines()[-1] for name, file in everything().items()}
+    old = dict.fromkeys(last_lines, b"old")
+
+    def judge(ending):
+        found = everything()
+        new = {name for name in old if found[name] != b"old"}
+        assert all(found[name].splitlines()[-1] == last_lines[name] for name in new)
+        assert ending == signal.SIGKILL or (set(found) == set(old) and new in (set(), set(old)))
+        return bool(new)
+
+    send_random_signals(command, old, judge)
+
+
+def test_a_signal_to_a_process_with_idle_threads_waits_for_the_renames():
+    slowed = ["strace", "-qq", "-o", os.devnull, "-e", "inject=linkat:delay_exit=2s"]
+    command = words([*slowed, RINGLESS, *SIMULATE.split()])
+    with psutil.Popen(command, preexec_fn=take_signals, stdout=subprocess.PIPE) as strace:
+        while not os.listdir() and strace.poll() is None:
+            time.sleep(0.001)
+        [process] = strace.children()
+        assert process.num_threads() > 1
+        process.terminate()
+    assert (strace.returncode, os.listdir()) == (-signal.SIGTERM, ["chart.svg"])
 
 
 @pytest.mark.parametrize("call", ["linkat", "?rename,?renameat,renameat2"])
