@@ -175,13 +175,17 @@ impl<'a> Message<'a> {
         })
     }
 
-    /// The text around the message, for a copy. It fails if a copy would lose more than a footer.
+    /// The text around the message, for a copy. If a copy would lose something, this fails, or for
+    /// a footer the reading of the content does.
     pub(crate) fn armour_for_copy(&self) -> Result<Option<Armour>> {
         match &self.body {
             Locked::Stream { .. } => Ok(None),
             Locked::Cms { reader, .. } if reader.input().is_part => Err(Error::Multipart),
             Locked::Cms { content_type: ContentType::Other, .. } => Err(Error::NotPlainData),
-            Locked::Cms { reader, .. } => Ok(reader.input().armour.clone()),
+            Locked::Cms { reader, .. } => {
+                reader.input().refuses_footer.set(true);
+                Ok(reader.input().armour.clone())
+            }
         }
     }
 }

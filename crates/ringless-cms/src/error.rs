@@ -93,6 +93,11 @@ pub enum Error {
     /// A file was to be rekeyed whose content has a CMS type of its own, such as SignedData.
     #[error("the content is itself CMS, such as a signed message, and a copy would lose that type")]
     NotPlainData,
+    /// A file was to be rekeyed in which text follows the message.
+    #[error(
+        "text follows the encrypted message, and a copy would lose it; move it elsewhere first"
+    )]
+    Footer,
     /// CMS was to be salvaged.
     #[error("only a stream can be salvaged: this is CMS, which has one check for all its content")]
     NotAStream,

@@ -18,5 +18,5 @@ pub const MAX_DEPTH: usize = 32;
 /// The bytes of text that may stand before the base 64 of a PEM or S/MIME file.
 pub const MAX_PREAMBLE_LEN: u64 = 64 << 10;
 
-/// About the bytes of text that may follow S/MIME or bare base 64. A second message is longer.
+/// About the bytes of text that may follow a message in base 64. A second message is longer.
 pub const MAX_FOOTER_LEN: u64 = 8 << 10;

@@ -21,7 +21,8 @@ pub struct Rekey<'a> {
 }
 
 impl Rekey<'_> {
-    /// Whether a file already has the format and exactly the recipients that are asked for.
+    /// Whether a file already has the format and exactly the recipients that are asked for. It
+    /// goes by the header, and does not check the content.
     pub fn is_done(&self, message: &Message) -> bool {
         let wanted = self.recipients.iter().map(|it| (Some(it.algorithm()), Some(it.identifier())));
         let found =
@@ -35,6 +36,7 @@ impl Rekey<'_> {
         };
         message.is_authenticated()
             && message.format() == self.format_for(message)
+            && wanted.len() == found.len()
             && wanted.iter().all(|name| found.contains(name))
             && found.iter().all(|name| wanted.contains(name))
             && !self.keys.iter().filter(is_leaving).any(|key| message.opens_with(key))

@@ -2,6 +2,7 @@
 //!
 //! Everything here is ciphertext, so nothing needs wiping or constant time.
 
+mod footer;
 mod read;
 mod unframed;
 mod write;

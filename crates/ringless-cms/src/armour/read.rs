@@ -1,5 +1,6 @@
 //! Takes off the text that programs and mail put around a message.
 
+use std::cell::Cell;
 use std::io::{self, BufReader, Chain, Cursor, Read};
 
 use base64::DecodeError;
@@ -8,6 +9,7 @@ use base64::read::DecoderReader;
 use encoding_rs_io::DecodeReaderBytes;
 use ringless::keyfile::pem;
 
+use super::footer::{Recorded, Recorder};
 use super::unframed::{BROKEN, Unframed, is_symbol};
 use super::write::Armour;
 use crate::error::{Error, Result};
@@ -22,7 +24,7 @@ static BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 
 type Bytes<'a> = Box<dyn Read + 'a>;
-type Text<'a> = BufReader<Chain<Cursor<Vec<u8>>, Bytes<'a>>>;
+type Text<'a> = Chain<Cursor<Vec<u8>>, Bytes<'a>>;
 type Decoder<R> = Box<DecoderReader<'static, GeneralPurpose, R>>;
 
 /// The bytes of a message, whichever form it has.
@@ -32,12 +34,14 @@ pub(crate) struct Input<'a> {
     pub(crate) armour: Option<Armour>,
     /// Whether it is one part of a mail that has several.
     pub(crate) is_part: bool,
+    /// Set for a copy, which would lose a footer.
+    pub(crate) refuses_footer: Cell<bool>,
 }
 
 enum Body<'a> {
     Binary(Bytes<'a>),
-    Pem(Decoder<pem::Reader<Text<'a>>>),
-    Unframed(Decoder<Unframed<Text<'a>>>),
+    Pem(Decoder<pem::Reader<Recorded<Text<'a>>>>, Recorder),
+    Unframed(Decoder<Unframed<BufReader<Text<'a>>>>),
 }
 
 impl<'a> Input<'a> {
@@ -47,9 +51,13 @@ impl<'a> Input<'a> {
         let is_binary = matches!(start[..], [0x30] | [0x30, 0x80..=0x88, ..]);
         let input = Cursor::new(start).chain(rest);
         match is_binary {
-            true => Ok(Self { body: Body::Binary(Box::new(input)), armour: None, is_part: false }),
+            true => Ok(Self::new(Body::Binary(Box::new(input)), None, false)),
             false => Self::open_text(Box::new(DecodeReaderBytes::new(input))),
         }
+    }
+
+    fn new(body: Body<'a>, armour: Option<Armour>, is_part: bool) -> Self {
+        Self { body, armour, is_part, refuses_footer: Cell::new(false) }
     }
 
     fn open_text(mut rest: Bytes<'a>) -> Result<Self> {
@@ -69,10 +77,12 @@ impl<'a> Input<'a> {
         let (body, armour) = if let Some(label) = next_message(&mut pem::Reader::new(&mut unread))?
         {
             let before = [start[..start.len() - unread.len()].trim_ascii_end(), b"\n"].concat();
-            let mut block = pem::Reader::new(text(0));
+            let footer = Recorder::default();
+            let mut block = pem::Reader::new(footer.attach(text(0)));
             next_message(&mut block)?;
             let after = format!("-----END {label}-----\n");
-            (Body::Pem(Box::new(DecoderReader::new(block, &BASE64))), Armour { before, after })
+            let decoder = Box::new(DecoderReader::new(block, &BASE64));
+            (Body::Pem(decoder, footer), Armour { before, after })
         } else {
             let otherwise = if is_part { Error::Multipart } else { Error::NotEncrypted };
             let from = start_of_base64(&start)?.ok_or(otherwise)?;
@@ -80,39 +90,51 @@ impl<'a> Input<'a> {
             let armour = Armour { before: start[..from].into(), ..Armour::default() };
             (Body::Unframed(Box::new(decoder)), armour)
         };
-        Ok(Self { body, armour: Some(armour), is_part })
+        Ok(Self::new(body, Some(armour), is_part))
     }
 
     /// Only a footer may follow the message. The caller read `surplus` bytes past its end.
     pub(crate) fn finish(mut self, surplus: usize) -> Result<()> {
-        let is_unframed = matches!(self.body, Body::Unframed(_));
-        if !is_unframed {
-            let more = io::copy(&mut self.by_ref().take(1), &mut io::sink());
-            if surplus > 0 || more.map_err(Error::from_reader)? > 0 {
+        let more = io::copy(&mut self.by_ref().take(1), &mut io::sink());
+        let (is_too_much, has_footer) = match self.body {
+            // A footer's first words pass for base 64, and an error is only where those stop.
+            Body::Unframed(decoder) => {
+                let rest = decoder.into_inner().rest(MAX_FOOTER_LEN).map_err(Error::Read)?;
+                let has_text = rest.iter().any(|&it| it != b'=' && !it.is_ascii_whitespace());
+                let has_words = surplus > 0 || matches!(more, Ok(1));
+                ((rest.len() + surplus) as u64 > MAX_FOOTER_LEN, has_words || has_text)
+            }
+            _ if surplus > 0 || more.map_err(Error::from_reader)? > 0 => {
                 return Err(Error::TrailingBytes);
             }
-        }
-        let holds_more = match self.body {
-            Body::Binary(_) => false,
-            Body::Pem(decoder) => next_message(&mut decoder.into_inner())?.is_some(),
-            Body::Unframed(decoder) => {
-                let len = decoder.into_inner().remaining_len(MAX_FOOTER_LEN);
-                len.map_err(Error::Read)? + surplus as u64 > MAX_FOOTER_LEN
+            Body::Binary(_) => (false, false),
+            Body::Pem(decoder, recorder) => {
+                recorder.start();
+                let has_second = next_message(&mut decoder.into_inner())?.is_some();
+                let rest = recorder.finish();
+                (has_second || rest.len() as u64 > MAX_FOOTER_LEN, !only_ends_block(&rest))
             }
         };
-        match (holds_more, self.is_part) {
-            (false, _) => Ok(()),
+        match (is_too_much, self.is_part) {
             (true, false) => Err(Error::TrailingBytes),
             (true, true) => Err(Error::Multipart),
+            _ if has_footer && self.refuses_footer.get() => Err(Error::Footer),
+            _ => Ok(()),
         }
     }
+}
+
+/// Whether what follows `-----END` is no more than the rest of that line.
+fn only_ends_block(text: &[u8]) -> bool {
+    let visible = Vec::from_iter(text.iter().copied().filter(|it| !it.is_ascii_whitespace()));
+    PEM_LABELS.iter().any(|label| format!("{label}-----").as_bytes().starts_with(&visible))
 }
 
 impl Read for Input<'_> {
     fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
         match &mut self.body {
             Body::Binary(bytes) => bytes.read(output),
-            Body::Pem(decoder) => decoder.read(output).map_err(explain),
+            Body::Pem(decoder, _) => decoder.read(output).map_err(explain),
             Body::Unframed(decoder) => decoder.read(output).map_err(explain),
         }
     }

@@ -33,10 +33,11 @@ impl<R: BufRead> Unframed<R> {
         Self { text, symbols: Vec::new(), given: 0, stop: None }
     }
 
-    /// How much text has not been read, counting no further than a little past `limit`.
-    pub(super) fn remaining_len(self, limit: u64) -> io::Result<u64> {
-        let rest = io::copy(&mut self.text.take(limit + 1), &mut io::sink())?;
-        Ok(rest + (self.symbols.len() - self.given) as u64)
+    /// The text that has not been read, or enough of it to pass `limit`.
+    pub(super) fn rest(mut self, limit: u64) -> io::Result<Vec<u8>> {
+        let mut rest = self.symbols.split_off(self.given);
+        self.text.take(limit + 1).read_to_end(&mut rest)?;
+        Ok(rest)
     }
 
     fn ready(&self) -> &[u8] {

@@ -8,7 +8,7 @@ use ringless_cms::{Error, Format, Message, Rekey};
 use crate::support::{
     KEY, PIECE, assert_error, data, encrypted, encrypted_as, key, opened, recipient, staged,
 };
-use crate::text::smime;
+use crate::text::{pem, smime};
 use crate::writer::{ENVELOPED_DATA, Form, SIGNED_DATA};
 
 const FORMATS: [Format; 3] = [Format::Stream, Format::Cms, Format::ArmoredCms];
@@ -50,6 +50,19 @@ fn a_mail_keeps_its_headers() {
 }
 
 #[test]
+fn text_after_a_message_is_not_lost() {
+    let block = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    for text in [0, 1, 2].map(data).iter().flat_map(|content| [pem(content), smime(content)]) {
+        rekeyed(format!("{text}\n \n").replace('\n', "\r\n").as_bytes(), None).0.unwrap();
+        for footer in ["a", "note", "Restore this first.\n", block] {
+            let (result, copy) = rekeyed(format!("{text}{footer}").as_bytes(), None);
+            assert_error!(result, Error::Footer);
+            assert!(opened(&new_key(), &copy[..]).is_err());
+        }
+    }
+}
+
+#[test]
 fn the_copy_of_a_damaged_file_cannot_pass_for_whole() {
     for (from, to) in [(Format::Cms, Format::Stream), (Format::Stream, Format::Cms)] {
         let mut file = encrypted_as(from, &[&KEY], &data(3 * PIECE));
@@ -80,4 +93,6 @@ fn only_exactly_the_recipients_and_the_format_count_as_done() {
     assert!(is_done(&[&new, &KEY], None) && is_done(&[&KEY, &new], Some(Format::Cms)));
     assert!(!is_done(&[&KEY, &new], Some(Format::Stream)));
     assert!(!is_done(&[&KEY], None) && !is_done(&[&KEY, &new, &third], None));
+    // Two certificates may have one name, and then a second entry is somebody else's.
+    assert!(!is_done(&[&KEY, &new, &new], None));
 }

@@ -10,7 +10,7 @@ fn base64_lines(plaintext: &[u8]) -> String {
     file.chunks(48).map(|line| BASE64_STANDARD.encode(line) + "\n").collect()
 }
 
-fn pem(plaintext: &[u8]) -> String {
+pub(crate) fn pem(plaintext: &[u8]) -> String {
     format!("-----BEGIN CMS-----\n{}-----END CMS-----\n", base64_lines(plaintext))
 }
 
@@ -54,10 +54,13 @@ fn each_way_of_saving_gives_the_same_plaintext() {
 #[test]
 fn cut_text_is_called_cut() {
     for text in [pem(b"text"), smime(b"text")] {
-        // Neither S/MIME's padding nor the rest of PEM's END line adds to a message that is all there.
         let whole = text.trim_end().trim_end_matches(" CMS-----").trim_end_matches('=').len();
         for len in (90..400).chain(whole - 200..whole) {
             assert_error!(opened(&KEY, &text.as_bytes()[..len]), Error::Truncated);
+        }
+        // Past this, only padding or the END line's label is missing. The tag has checked the rest.
+        for len in whole..text.len() {
+            assert_eq!(opened(&KEY, &text.as_bytes()[..len]).unwrap(), b"text");
         }
     }
 }
@@ -66,10 +69,18 @@ fn cut_text_is_called_cut() {
 fn broken_text_is_refused() {
     for text in [pem(b"text"), smime(b"text"), base64_lines(b"text")] {
         assert_error!(opened(&KEY, text.repeat(2).as_bytes()), Error::TrailingBytes);
+        let long_footer = format!("{text}{}", "-- a footer\n".repeat(1000));
+        assert_error!(opened(&KEY, long_footer.as_bytes()), Error::TrailingBytes);
         for stray in ['*', '-', '='] {
             let mut broken = text.clone();
             broken.insert(5000, stray);
             assert_error!(opened(&KEY, broken.as_bytes()), Error::Damaged(_));
+        }
+        // PEM passes over what is not ASCII, such as a no-break space, in messages as in keys.
+        let result = opened(&KEY, format!("{}é{}", &text[..5000], &text[5000..]).as_bytes());
+        match text.starts_with("-----BEGIN") {
+            true => assert_eq!(result.unwrap(), b"text"),
+            false => assert_error!(result, Error::Damaged(_)),
         }
     }
 }
