@@ -15,6 +15,7 @@ pub struct Chart {
     title: String,
     axes: [String; 2],
     series: Vec<Series>,
+    legend: SeriesLabelPosition,
 }
 
 struct Series {
@@ -61,6 +62,7 @@ impl Chart {
                     points: logs(real.iter()),
                 },
             ],
+            legend: SeriesLabelPosition::LowerMiddle,
         })
     }
 
@@ -78,9 +80,15 @@ impl Chart {
             Series { name, mark, points }
         });
         Self {
-            title: format!("The cost of each attack, in the model {}", model.name()),
+            title: format!("The papers' cost, and refined costs in the model {}", model.name()),
             axes: [if is_log { "log2 q" } else { sweep.name() }.into(), "Classical bits".into()],
             series: series.collect(),
+            // Out of the lines' way: they fall with q, are flat in the samples, and otherwise rise.
+            legend: match sweep.name() {
+                "q" => SeriesLabelPosition::UpperRight,
+                "samples" => SeriesLabelPosition::MiddleRight,
+                _ => SeriesLabelPosition::LowerRight,
+            },
         }
     }
 
@@ -142,6 +150,7 @@ impl Chart {
                 Series { name: "The winner", mark: Mark::Dots(5, vec![]), points: winner },
                 Series { name: "Published sets", mark: Mark::Dots(4, names), points: published },
             ],
+            legend: SeriesLabelPosition::LowerMiddle,
         })
     }
 
@@ -173,6 +182,7 @@ impl Chart {
                 Series { name: "Predicted", mark: Mark::Line, points },
                 Series { name: "Failures begin", mark: Mark::Rules, points: thresholds },
             ],
+            legend: SeriesLabelPosition::LowerMiddle,
         }
     }
 
@@ -215,7 +225,7 @@ impl Chart {
                 .label(*name)
                 .legend(move |(x, y)| Rectangle::new([(x, y - 3), (x + 16, y + 3)], fill));
         }
-        (chart.configure_series_labels().position(SeriesLabelPosition::LowerMiddle))
+        (chart.configure_series_labels().position(self.legend.clone()))
             .label_font(("sans-serif", 16))
             .background_style(WHITE.mix(0.85))
             .draw()?;

@@ -9,7 +9,7 @@ use crate::error::{Error, required};
 use crate::renyi::log2_sum;
 use crate::{
     Attack, Bits, Convention, CostModel, Draws, FailureOptions, Family, Lwe, Noise, Orders,
-    Reduction, Rule, Set, ln_divergence,
+    OutOfRange, Reduction, Refined, Rule, Set, ln_divergence,
 };
 
 /// How to estimate. The default is right for the set's family.
@@ -49,6 +49,9 @@ pub struct Estimate {
     pub basis: &'static str,
     /// Why the figures should not be relied on, if there is a reason.
     pub warnings: Vec<String>,
+    /// The variance of the real noise.
+    #[serde(skip)]
+    real_variance: f64,
 }
 
 /// Two more figures that FrodoKEM's authors give: what their proof yields, and a finer attack cost.
@@ -121,6 +124,7 @@ impl Set {
             security,
             basis,
             warnings: warnings(&lwe, attacks, reduced(cost)),
+            real_variance: self.noise.map_or(variance, |noise| noise.variance()),
         })
     }
 
@@ -165,6 +169,16 @@ impl Set {
 }
 
 impl Estimate {
+    /// The refined attacks. No reduction follows them to pay for noise that is narrower than the
+    /// Gaussian, so such noise is priced at its own variance.
+    ///
+    /// # Errors
+    ///
+    /// The formulas do not hold for this set.
+    pub fn refined(&self, model: CostModel) -> Result<Refined, OutOfRange> {
+        Lwe { variance: self.lwe.variance.min(self.real_variance), ..self.lwe }.refined(model)
+    }
+
     /// The cost of the cheaper attack, before any reduction.
     pub fn cheapest(&self) -> Bits {
         Bits::cheapest([self.primal, self.dual].into_iter().flatten().map(|attack| attack.cost))

@@ -83,7 +83,7 @@ impl Sweep {
         // Every value is checked before the slower work begins.
         let estimates = self.values.iter().map(estimate).collect::<Result<Vec<_>, Error>>()?;
         let point = |(value, set, estimate): (f64, Set, Estimate)| {
-            let refined = estimate.lwe.refined(model);
+            let refined = estimate.refined(model);
             SweepPoint { value, set, estimate, refined }
         };
         Ok(estimates.into_par_iter().map(point).collect())
@@ -157,7 +157,7 @@ impl Varied {
 impl SweepPoint {
     /// What each of [`Self::costs`] is.
     pub const ATTACKS: [&str; 5] =
-        ["Papers' core-SVP", "Unique SVP", "BDD", "Dual hybrid", "Its full search"];
+        ["Papers' core-SVP", "Unique SVP", "BDD", "Dual hybrid (contested)", "Its full search"];
 
     /// log₂ of each classical cost. The first is that of the cheaper of the papers' two attacks.
     pub fn costs(&self) -> [Option<f64>; 5] {

@@ -79,6 +79,10 @@ fn the_text_says_what_a_number_alone_would_hide() {
         ("estimate FrodoKEM-640", "149.6"),
         ("estimate Frodo-Recommended", "Dual hybrid (contested)"),
         ("estimate Frodo-Recommended --sigma 0.9", "do not apply: the secret is narrower"),
+        ("estimate Frodo-Recommended --table 2,1 --variance 8", "the secret is narrower"),
+        ("estimate Frodo-Recommended --table 65534,1 --sigma 2", "the secret is narrower"),
+        ("estimate Frodo-Recommended --table 2,1 --variance 8 --sweep n=752", "is narrower"),
+        ("search --classical 64 --key-bits 8 --procedure full --model core", "(model core), "),
         ("estimate Frodo-Recommended --sweep samples=700,760", "fewer than n samples"),
         ("failure Frodo-Recommended -B 1 --q 2^16", "below 2^-4"),
         ("failure --n 8 --q 2^16 -B 1 --table D1", "no error is large enough"),
@@ -102,6 +106,16 @@ fn the_reduction_applies_only_where_a_gaussian_is_named() {
     let named = kyber("--table binomial-3 --variance 1.5");
     assert!(tenths(&named["security"]["classical"]) < 1.0);
     assert!(params(&folder, "estimate NewHope")["dual_post_reduction"].is_object());
+}
+
+#[test]
+fn naming_a_wider_gaussian_does_not_raise_the_refined_costs() {
+    let folder = tempdir().unwrap();
+    let [own, wider] = ["", " --variance 8"].map(|named| {
+        params(&folder, &format!("estimate --n 512 --q 3329 --table binomial-3{named}"))
+    });
+    assert!(own["refined"].is_object());
+    assert_eq!(own["refined"], wider["refined"]);
 }
 
 #[test]
@@ -292,7 +306,7 @@ fn nonsense_and_excess_are_refused_by_name() {
 fn each_chart_has_its_series() {
     let folder = tempdir().unwrap();
     for (line, series) in [
-        ("estimate --q 2^15 --sigma 2 --sweep n=512..768", "Its full search"),
+        ("estimate --q 2^15 --sigma 2 --sweep n=512..768", "Dual hybrid (contested)"),
         ("noise --table D3", "Rounded Gaussian"),
         ("failure Frodo-Recommended", "Failures begin"),
         ("simulate Frodo-Challenge --exchanges 50", "Observed"),

@@ -48,11 +48,11 @@ pub(super) struct Instance {
 
 impl Instance {
     pub(super) fn new(lwe: Lwe, model: CostModel) -> Result<Self, OutOfRange> {
-        lwe.validate().map_err(OutOfRange::Invalid)?;
         let Lwe { n, q, variance, samples } = lwe;
         if variance < 1.0 {
             return Err(OutOfRange::NarrowSecret);
         }
+        lwe.validate().map_err(OutOfRange::Invalid)?;
         if samples < n {
             return Err(OutOfRange::FewSamples);
         }

@@ -89,7 +89,7 @@ pub(super) fn run(args: Args) -> Result<Report> {
         ];
         report.facts(facts).fields(&bounds)?;
     }
-    let refined = found.lwe.refined(args.model);
+    let refined = found.refined(args.model);
     report.paragraph(refined_text(&refined)).fields(&refined_fields(&refined))?;
     report.warnings(&found.warnings);
     Ok(report)
@@ -111,9 +111,10 @@ fn swept(args: &Args, sweep: &Sweep, options: EstimateOptions) -> Result<Report>
         &Vec::from_iter(headings.iter().map(|h| &**h)),
         points.iter().map(row),
     ));
-    let model = args.model.name();
-    report
-        .paragraph(format!("Classical bits, in the model {model}. The dual hybrid is contested."));
+    report.paragraph(format!(
+        "Classical bits, with no reduction. All but the papers' are in the model {}.",
+        args.model.name()
+    ));
     let fields = |SweepPoint { value, set, estimate, refined, .. }: &_| {
         merged([json!({ "value": value }), json!(set), json!(estimate), refined_fields(refined)])
     };

@@ -65,13 +65,14 @@ pub(super) fn run(args: Args) -> Result<Report> {
         best.bits,
         best.bits as f64 / 8000.0
     ));
+    let model = args.model.map_or(String::new(), |model| format!(" (model {})", model.name()));
     let mut all = Vec::new();
     for winner in &winners {
         let [classical, quantum, plausible] = cells(winner.post_reduction);
-        let lwe = winner.set.estimate(EstimateOptions::default())?.lwe;
-        let refined = lwe.refined(args.model.unwrap_or_default());
+        let estimate = winner.set.estimate(EstimateOptions::default())?;
+        let refined = estimate.refined(args.model.unwrap_or_default());
         report.paragraph(format!(
-            "{}\nSecurity {classical} classical, {quantum} quantum, {plausible} plausible; failure rate 2^{:.1}",
+            "{}\nSecurity {classical} classical{model}, {quantum} quantum, {plausible} plausible; failure rate 2^{:.1}",
             winner.set, winner.log2_failure
         ));
         report.paragraph(refined_text(&refined));
