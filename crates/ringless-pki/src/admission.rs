@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerifier};
+use rustls::client::danger::HandshakeSignatureValid;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, Error, SignatureScheme};
@@ -13,6 +13,7 @@ use crate::dates::Dates;
 use crate::fault::Fault;
 use crate::rule::Rule;
 use crate::side::Side;
+use crate::signature;
 use crate::trust::{Peer, Trust};
 
 /// The clients that a server admits: those that are listed, and those that a CA vouches for.
@@ -81,6 +82,12 @@ impl ClientVerifier {
     pub fn verdict(&self) -> Option<&Result<Peer, Fault>> {
         self.verdict.get()
     }
+
+    /// The leaf that was admitted, which need not be parsed again for its key.
+    fn admitted(&self) -> Result<&Certificate, Error> {
+        let peer = self.verdict().and_then(|verdict| verdict.as_ref().ok());
+        Ok(&peer.ok_or(Error::NoCertificatesPresented)?.certificate)
+    }
 }
 
 impl ClientCertVerifier for ClientVerifier {
@@ -107,23 +114,23 @@ impl ClientCertVerifier for ClientVerifier {
     fn verify_tls12_signature(
         &self,
         message: &[u8],
-        leaf: &CertificateDer<'_>,
+        _leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.admission.trust.verify_tls12_signature(message, leaf, signed)
+        signature::verify_tls12(message, self.admitted()?, signed, &self.admission.trust.algorithms)
     }
 
     fn verify_tls13_signature(
         &self,
         message: &[u8],
-        leaf: &CertificateDer<'_>,
+        _leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.admission.trust.verify_tls13_signature(message, leaf, signed)
+        signature::verify_tls13(message, self.admitted()?, signed, &self.admission.trust.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.admission.trust.supported_verify_schemes()
+        self.admission.trust.algorithms.supported_schemes()
     }
 }
 

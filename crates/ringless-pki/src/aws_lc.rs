@@ -192,16 +192,18 @@ impl X509 {
         unsafe { lc::X509_check_issued(self.inner.0, subject.inner.0) }
     }
 
-    /// Whether its name constraints allow the names of `subject`.
-    pub(crate) fn permits(&self, subject: &Self) -> bool {
+    /// Whether its name constraints allow the names of `subject`, which is made only if it has any.
+    pub(crate) fn permits(&self, subject: impl FnOnce() -> Option<Self>) -> bool {
         // The check reads the SANs from a cache, which asking for a flag fills.
         let is_sound = |certificate: &Self| !certificate.has_flag(lc::EXFLAG_INVALID);
         // SAFETY: this extension decodes to `NAME_CONSTRAINTS`.
         unsafe {
-            let limits = self.extension(lc::NID_name_constraints, lc::NAME_CONSTRAINTS_free);
-            is_sound(self)
-                && is_sound(subject)
-                && limits.is_none_or(|it| lc::NAME_CONSTRAINTS_check(subject.inner.0, it.0) == 0)
+            match self.extension(lc::NID_name_constraints, lc::NAME_CONSTRAINTS_free) {
+                None => is_sound(self),
+                Some(limits) => subject().is_some_and(|it| {
+                    is_sound(&it) && lc::NAME_CONSTRAINTS_check(it.inner.0, limits.0) == 0
+                }),
+            }
         }
     }
 
@@ -278,13 +280,12 @@ impl<'a> Verification<'a> {
         let intermediates = stack(self.intermediates.iter().map(|it| it.inner.0))?;
         let trusted = stack(self.trusted.iter().map(|it| it.inner.0))?;
         let crls = stack(self.crls.iter().map(|it| it.0.0))?;
-        let purpose = match self.side {
-            Side::Server => lc::X509_PURPOSE_SSL_SERVER,
-            Side::Client => lc::X509_PURPOSE_SSL_CLIENT,
+        let (purpose, callback): (_, unsafe extern "C" fn(_, _) -> _) = match self.side {
+            Side::Server => (lc::X509_PURPOSE_SSL_SERVER, forgive::<{ lc::XKU_SSL_SERVER }>),
+            Side::Client => (lc::X509_PURPOSE_SSL_CLIENT, forgive::<{ lc::XKU_SSL_CLIENT }>),
         };
         let flags = match self.dates {
-            // Without a check of CRLs, AWS-LC would newly refuse a critical cRLDistributionPoints.
-            Dates::Ignored => lc::X509_V_FLAG_NO_CHECK_TIME | lc::X509_V_FLAG_IGNORE_CRITICAL,
+            Dates::Ignored => lc::X509_V_FLAG_NO_CHECK_TIME,
             Dates::At(_) if self.crls.is_empty() => 0,
             Dates::At(_) => lc::X509_V_FLAG_CRL_CHECK,
         };
@@ -301,6 +302,7 @@ impl<'a> Verification<'a> {
             }
             lc::X509_STORE_CTX_set0_trusted_stack(context, trusted.0.cast());
             lc::X509_STORE_CTX_set0_crls(context, crls.0.cast());
+            lc::X509_STORE_CTX_set_verify_cb(context, Some(callback));
             lc::X509_STORE_CTX_set_flags(context, (flags | lc::X509_V_FLAG_PARTIAL_CHAIN) as _);
             if let Dates::At(Time(seconds)) = self.dates {
                 lc::X509_STORE_CTX_set_time_posix(context, 0, seconds);
@@ -321,6 +323,41 @@ impl<'a> Verification<'a> {
                 .filter(|chain| depth < chain.len())?;
             Some((chain, if is_valid { Ok(()) } else { Err(Refusal { code, depth }) }))
         }
+    }
+}
+
+/// Overrides two refusals of what OpenSSL accepts: a critical `cRLDistributionPoints`, and a trusted
+/// CA that has `keyCertSign` but no `basicConstraints`. `USE` is the `XKU_*` of the peer's side.
+///
+/// # Safety
+///
+/// Only `X509_verify_cert` calls it.
+unsafe extern "C" fn forgive<const USE: c_int>(
+    ok: c_int,
+    context: *mut lc::X509_STORE_CTX,
+) -> c_int {
+    // SAFETY: the context is live, and so is its current certificate, which is checked for null.
+    unsafe {
+        let culprit = lc::X509_STORE_CTX_get_current_cert(context);
+        if ok == 1 || culprit.is_null() {
+            return ok;
+        }
+        let has = |flag| lc::X509_get_extension_flags(culprit) & flag as u32 != 0;
+        c_int::from(match lc::X509_STORE_CTX_get_error(context) {
+            // Any other critical extension that is unknown sets this flag.
+            lc::X509_V_ERR_UNHANDLED_CRITICAL_EXTENSION => !has(lc::EXFLAG_CRITICAL),
+            // A CA's purpose fails with its `basicConstraints`. An issuer whose `keyUsage` lacks
+            // `keyCertSign` never gets into a chain.
+            code @ (lc::X509_V_ERR_INVALID_CA | lc::X509_V_ERR_INVALID_PURPOSE) => {
+                let chain = items(lc::X509_STORE_CTX_get0_chain(context).cast());
+                chain.skip(1).last() == Some(culprit)
+                    && has(lc::EXFLAG_KUSAGE)
+                    && !has(lc::EXFLAG_BCONS)
+                    && (code == lc::X509_V_ERR_INVALID_CA
+                        || lc::X509_get_extended_key_usage(culprit) & USE as u32 != 0)
+            }
+            _ => false,
+        })
     }
 }
 

@@ -54,10 +54,8 @@ impl<'a> Chain<'a> {
     /// Whether the name constraints reach this name of the leaf's, and allow it. The verifier has
     /// checked the SANs, but only some of the CNs that name a host.
     pub(crate) fn permits(&self, name: &Name) -> bool {
-        if !matches!(name, Name::Cn(_)) || name.host().is_none() {
-            return true;
-        }
-        as_alternative_name(name).is_some_and(|host| self.0[1..].iter().all(|ca| ca.permits(&host)))
+        let is_host_in_cn = matches!(name, Name::Cn(_)) && name.host().is_some();
+        !is_host_in_cn || self.0[1..].iter().all(|ca| ca.permits(|| as_alternative_name(name)))
     }
 
     /// Says which certificate has the fault, unless it is the leaf.

@@ -28,11 +28,10 @@ pub(crate) fn check_key(
 
 pub(crate) fn verify_tls13(
     message: &[u8],
-    der: &[u8],
+    certificate: &Certificate,
     signed: &DigitallySignedStruct,
     algorithms: &WebPkiSupportedAlgorithms,
 ) -> Result<HandshakeSignatureValid, Error> {
-    let certificate = Certificate::from_der(der)?;
     let key = certificate.public_key_info().into();
     verify_tls13_signature_with_raw_key(message, &key, signed, algorithms)
 }
@@ -40,11 +39,10 @@ pub(crate) fn verify_tls13(
 /// In TLS 1.2 a scheme does not name the curve, so it stands for several algorithms.
 pub(crate) fn verify_tls12(
     message: &[u8],
-    der: &[u8],
+    certificate: &Certificate,
     signed: &DigitallySignedStruct,
     algorithms: &WebPkiSupportedAlgorithms,
 ) -> Result<HandshakeSignatureValid, Error> {
-    let certificate = Certificate::from_der(der)?;
     let key = SubjectPublicKeyInfoDer::from(certificate.public_key_info());
     let key = webpki::RawPublicKeyEntity::try_from(&key).or(Err(CertificateError::BadEncoding))?;
     let schemes = algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);

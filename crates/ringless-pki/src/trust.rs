@@ -19,6 +19,10 @@ use crate::name::Name;
 use crate::side::Side;
 use crate::signature;
 
+/// The most that are read of those that a peer sends. Parsing one decodes its key, which for a
+/// compressed point on P-224 costs as much as several signatures, and a message can hold 200.
+const MAX_INTERMEDIATES: usize = 16;
+
 /// Trusted certificates and CRLs, and rustls's verifier of servers.
 ///
 /// A peer is believed if its certificate is one of them, or leads to one that is a CA's. A refusal
@@ -30,7 +34,7 @@ pub struct Trust {
     /// The uses that `TRUSTED CERTIFICATE` blocks rule out.
     rejected: Vec<(Certificate, Side)>,
     crls: Vec<Arc<Crl>>,
-    algorithms: WebPkiSupportedAlgorithms,
+    pub(crate) algorithms: WebPkiSupportedAlgorithms,
 }
 
 /// A peer whose certificate was accepted.
@@ -147,7 +151,8 @@ impl Trust {
             return Ok((leaf.clone(), names(&leaf)));
         }
         // Peers send certificates that no chain needs, so one that cannot be read is no fault.
-        let rest: Vec<_> = sent[1..].iter().flat_map(|der| Certificate::from_der(der)).collect();
+        let rest = sent[1..].iter().take(MAX_INTERMEDIATES);
+        let rest: Vec<_> = rest.flat_map(|der| Certificate::from_der(der)).collect();
         let crls = self.crls.iter().map(|crl| &**crl).collect();
         let chain = Chain::verify(&leaf, &rest, &self.certificates, crls, side, dates)
             // The leaf's own faults come first: no other CA or newer CRL would cure them.
@@ -187,10 +192,10 @@ impl Trust {
         // A chain ends at the first trusted CA, but one above that may be revoked.
         while !self.crls.is_empty()
             && let [_leaf, .., last] = chain.0[..]
+            && !last.has_flag(lc::EXFLAG_SS)
             && let Some(issuer) = self.certificates.iter().map(|it| &*it.0).find(|ca| {
                 ca.check_issued(last) == lc::X509_V_OK && chain.0.iter().all(|it| it.der != ca.der)
             })
-            && !last.has_flag(lc::EXFLAG_SS)
         {
             chain.0.push(issuer);
         }
@@ -221,7 +226,7 @@ impl ServerCertVerifier for Trust {
         leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        signature::verify_tls12(message, leaf, signed, &self.algorithms)
+        signature::verify_tls12(message, &Certificate::from_der(leaf)?, signed, &self.algorithms)
     }
 
     fn verify_tls13_signature(
@@ -230,7 +235,7 @@ impl ServerCertVerifier for Trust {
         leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        signature::verify_tls13(message, leaf, signed, &self.algorithms)
+        signature::verify_tls13(message, &Certificate::from_der(leaf)?, signed, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -9,6 +9,8 @@ from verdicts import SIDES, as_side, openssl_accepts, ours, trusting
 LEAF = "basicConstraints=CA:FALSE"
 UNKNOWN = "1.2.3.4=critical,ASN1:NULL"
 UUID = "2.25.329800735698586629295641978511506172918"
+SIGNS = "keyUsage=keyCertSign"
+CRL_POINTS = "crlDistributionPoints=critical,URI:http://ca.example/crl"
 PSS = ["-sigopt", "rsa_padding_mode:pss"]
 TEAM = "permitted;DNS:team.example,permitted;URI:team.example,permitted;email:team.example"
 ACME = "permitted;dirName:acme\n[acme]\nCN=Acme"
@@ -16,8 +18,9 @@ ACME = "permitted;dirName:acme\n[acme]\nCN=Acme"
 # Where our verdict is not OpenSSL's, and why. We accept nothing that it refuses.
 STRICTER = {
     "wildcard over an excluded name": "the wildcard would match that name",
-    "root with keyCertSign alone": "AWS-LC wants CA:TRUE, as RFC 5280 does",
-    "critical cRLDistributionPoints": "AWS-LC takes it to demand a CRL",
+    "path length without CA:TRUE": "RFC 5280 forbids it, and AWS-LC holds to that",
+    "CN like a host, but not ASCII": "no DNS constraint can be compared with it",
+    "intermediate after 16 others": "a stranger may cause only so much work",
     "Ed448 leaf": "rustls cannot check its handshake signature",
     "RSA-PSS leaf": "rustls cannot check its handshake signature",
     "Ed448 root": "AWS-LC has no Ed448",
@@ -86,6 +89,14 @@ def disordered(pki):
     return [end, *trusted, pki.make(), *cas[::-1]], trusted
 
 
+def padded(count):
+    def make(pki):
+        (end, issuer), trusted = tower(ca(), ca(), leaf())(pki)
+        return [end, *[pki.make()] * count, issuer], trusted
+
+    return make
+
+
 def renewed_root(pki):
     old = pki.authority(dates=PAST)
     return [pki.make(LEAF, by=old)], [old, pki.authority(key=old.key)]
@@ -148,6 +159,8 @@ CASES = {
     "ordinary": (tower(ca(), leaf()), OK),
     "seven intermediates": (tower(*[ca()] * 8, leaf()), OK),
     "out of order, with extras": (disordered, OK),
+    "intermediate after 15 others": (padded(15), OK),
+    "intermediate after 16 others": (padded(16), "untrusted"),
     "trusted intermediate": (trusted_at(1, tower(ca(), ca(), leaf())), OK),
     "trusted leaf": (trusted_at(0, tower(ca(), leaf())), OK),
     "self-signed": (tower(leaf("keyUsage=digitalSignature")), OK),
@@ -168,7 +181,16 @@ CASES = {
     "leaf signs": (tower(ca(), leaf(), leaf()), "not_an_authority"),
     "version 1 leaf signs": (tower(ca(), (), ()), "not_an_authority"),
     "no keyCertSign": (tower(ca(), ca("keyUsage=cRLSign"), leaf()), "not_an_authority"),
-    "root with keyCertSign alone": (tower(("keyUsage=keyCertSign",), leaf()), "not_an_authority"),
+    "root with keyCertSign alone": (tower((SIGNS,), leaf()), OK),
+    "the same, for clients": (
+        tower((SIGNS, "extendedKeyUsage=clientAuth"), leaf()),
+        only("client"),
+    ),
+    "the same, with CA:FALSE": (tower(leaf(SIGNS), leaf()), "not_an_authority"),
+    "the same as intermediate": (tower(ca(), (SIGNS,), leaf()), "not_an_authority"),
+    "the same as leaf": (tower((SIGNS,)), "wrong_purpose"),
+    "root with neither": (tower(("subjectAltName=DNS:ca",), leaf()), "not_an_authority"),
+    "path length without CA:TRUE": (tower(ca(), (f"{LEAF},pathlen:0",)), "malformed"),
     "at the root's path length": (tower(limited(1), ca(), leaf()), OK),
     "past the root's path length": (tower(limited(0), ca(), leaf()), "constrained"),
     "past an intermediate's": (tower(ca(), limited(0), ca(), leaf()), "constrained"),
@@ -221,10 +243,8 @@ CASES = {
         OK,
     ),
     "critical inhibitAnyPolicy": (tower(ca(), ca("inhibitAnyPolicy=critical,0"), leaf()), OK),
-    "critical cRLDistributionPoints": (
-        tower(ca(), leaf("crlDistributionPoints=critical,URI:http://ca.example/crl")),
-        "malformed",
-    ),
+    "critical cRLDistributionPoints": (tower(ca(), ca(CRL_POINTS), leaf(CRL_POINTS)), OK),
+    "the same, beside an unknown one": (tower(ca(), leaf(CRL_POINTS, UNKNOWN)), "malformed"),
     "identifier under 2.25": (tower(ca(f"{UUID}=ASN1:NULL"), leaf(f"{UUID}=ASN1:NULL")), OK),
     # Name constraints
     "DNS inside": (within(TEAM, san("DNS:db.team.example")), OK),
@@ -240,6 +260,7 @@ CASES = {
     "CN inside": (within(TEAM, leaf({"name": "db.team.example"})), OK),
     "CN outside": (within(TEAM, leaf({"name": "db.other.example"})), "constrained"),
     "CN of a person": (within(TEAM, leaf({"name": "Zoë B. Smith"})), OK),
+    "CN like a host, but not ASCII": (within(TEAM, leaf({"name": "zoë.smith"})), "constrained"),
     "IP inside": (within("permitted;IP:10.0.0.0/255.0.0.0", san("IP:10.1.2.3")), OK),
     "IP outside": (within("permitted;IP:10.0.0.0/255.0.0.0", san("IP:192.0.2.7")), "constrained"),
     "directoryName inside": (within(ACME, leaf({"name": "Acme/CN=ann"})), OK),

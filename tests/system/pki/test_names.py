@@ -47,6 +47,7 @@ OK, NO = "verified", "not_allowed"
         (None, "*.example.com", None, "server=db.example.com", OK),
         (None, "x", "DNS:*.example.com", "server=a.db.example.com", "wrong_name"),
         (None, "x", "DNS:*.example.com", "server=example.com", "wrong_name"),
+        (None, "x", "DNS:d*.example.com", "server=db.example.com", "wrong_name"),
         (None, "x", "DNS:*.example.com", "name=db.example.com", NO),
         (None, "x", "DNS:_db.example.com,IP:::1", "server=_db.example.com", OK),
         (None, "x", "DNS:_db.example.com,IP:::1", "server=::1", OK),

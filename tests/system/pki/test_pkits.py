@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from verdicts import SIDES, as_side, openssl_accepts, ours, trusting
 # The suite expires at the end of 2030.
 TIME = 1_700_000_000
 ROOT = "TrustAnchorRootCertificate.crt"
+SUBJECT_KEY_ID = re.compile(rb"\x55\x1d\x0e\x04\x16\x04\x14(.{20})", re.DOTALL)
 
 # With CRLs, we refuse these and `-crl_check` accepts them. Nothing else differs.
 STRICTER_WITH_CRLS = {
@@ -34,6 +36,14 @@ def pem(label, files):
     return "".join(f"-----BEGIN {label}-----\n{it}-----END {label}-----\n" for it in blocks)
 
 
+def issuers_first(leaf, cas):
+    """All the CAs, led by those whose key IDs chain from the leaf: we read only the first 16."""
+    above = [leaf.read_bytes()]
+    for der in above:
+        above += [it for it, key_id in cas.values() if key_id in der and it not in above]
+    return sorted(cas, key=lambda file: cas[file][0] not in above)
+
+
 def verdicts(folder, side, with_crls):
     """Each leaf's name, our state, and whether OpenSSL accepts it. Every CA is sent with each."""
     suite = Path(os.environ["RINGLESS_VECTORS"]) / "pkits"
@@ -41,7 +51,8 @@ def verdicts(folder, side, with_crls):
     root, crls, chain = (folder / name for name in ("root", "crls", "chain"))
     root.write_text(pem("CERTIFICATE", [suite / "certs" / ROOT]))
     crls.write_text(pem("X509 CRL", sorted((suite / "crls").iterdir())))
-    cas = pem("CERTIFICATE", [it for it in files if not it.name.endswith(("EE.crt", ROOT))])
+    ders = {it: it.read_bytes() for it in files if not it.name.endswith(("EE.crt", ROOT))}
+    cas = {file: (der, SUBJECT_KEY_ID.search(der)[1]) for file, der in ders.items()}
     arguments = [f"ca={root}", f"at={TIME}", *as_side(side)]
     options = [*trusting(root), "-attime", TIME]
     if with_crls:
@@ -49,7 +60,7 @@ def verdicts(folder, side, with_crls):
         options += ["-CRLfile", crls, "-crl_check"]
     for leaf in files:
         if leaf.name.startswith(("Valid", "Invalid")):
-            chain.write_text(pem("CERTIFICATE", [leaf]) + cas)
+            chain.write_text(pem("CERTIFICATE", [leaf, *issuers_first(leaf, cas)]))
             name = leaf.stem.removesuffix("EE")
             yield name, ours(chain, *arguments), openssl_accepts(chain, side, *options)
 

@@ -24,7 +24,9 @@ def made(pki):
     root = pki.authority()
     upper = pki.authority(name="Upper", by=root)
     lower = pki.authority(name="Lower", by=upper)
-    leaf, other = (pki.make(name=name, by=lower) for name in ("leaf", "other"))
+    # It must not hide a fault of revocation, though AWS-LC refuses it wherever no CRL is checked.
+    points = "crlDistributionPoints=critical,URI:http://ca.example/crl"
+    leaf, other = (pki.make(points, name=name, by=lower) for name in ("leaf", "other"))
     forger = pki.authority(name="Lower")
     return SimpleNamespace(
         root=root, upper=upper, lower=lower, leaf=leaf, other=other, forger=forger
