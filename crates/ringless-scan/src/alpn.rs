@@ -16,14 +16,6 @@ pub struct Alpn(Vec<String>);
 #[error("expected at most {MAX_NAMES} protocols, each of 1 to {MAX_NAME} visible ASCII characters")]
 pub struct AlpnError;
 
-/// The offers with which a scan asks.
-pub(crate) struct Offers {
-    /// Each is asked about everything. The first has no ALPN.
-    pub(crate) all: Vec<Alpn>,
-    /// Those with which the classical question is also repeated.
-    pub(crate) repeated: Vec<Alpn>,
-}
-
 impl Alpn {
     /// A list of these names.
     pub fn new(names: Vec<String>) -> Result<Self, AlpnError> {
@@ -40,16 +32,16 @@ impl Alpn {
     }
 
     /// What common clients of the service offer, and these protocols together and each alone.
-    pub(crate) fn offers(&self, starttls: Option<StartTls>) -> Offers {
+    /// The first offer has no ALPN.
+    pub(crate) fn offers(&self, starttls: Option<StartTls>) -> Vec<Self> {
         let common: &[&str] = match starttls {
             None => &["h2", "http/1.1"],
             Some(StartTls::Postgres) => &["postgresql"], // libpq, from 17.
             Some(_) => &[],
         };
         let common = Self(common.iter().copied().map(String::from).collect());
-        let repeated = [Self::default(), common.clone(), self.clone()].into_iter();
-        let repeated = distinct(repeated.chain(self.each_alone()));
-        Offers { all: distinct(repeated.iter().cloned().chain(common.each_alone())), repeated }
+        let lists = [Self::default(), common.clone(), self.clone()].into_iter();
+        distinct(lists.chain(self.each_alone()).chain(common.each_alone()))
     }
 
     /// A proxy routes a list by one of its protocols, which hides where the others go.

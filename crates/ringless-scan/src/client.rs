@@ -12,7 +12,7 @@ use rustls::pki_types::ServerName;
 use rustls::sign::CertifiedKey;
 
 use crate::accepted::Accepted;
-use crate::alpn::{Alpn, Offers};
+use crate::alpn::Alpn;
 use crate::connect::Route;
 use crate::failure::{Cause, Failure, Hint};
 use crate::handshake::{Handshake, Session, Shares};
@@ -82,24 +82,24 @@ impl Client {
         let (each, offers) = (route.to_each_address(), self.alpn.offers(target.starttls));
         let addresses =
             each.iter().map(|(address, route)| self.scan_address(*address, route, &offers));
-        Scan::of(addresses.collect(), route.proxy.map(Proxy::to_string), offers.all)
+        Scan::of(addresses.collect(), route.proxy.map(Proxy::to_string), offers)
     }
 
     fn scan_address(
         &self,
         address: Option<SocketAddr>,
         route: &Route<'_>,
-        offers: &Offers,
+        offers: &[Alpn],
     ) -> AddressScan {
         let chain = self.identity.as_ref().map_or(&[][..], |identity| &identity.cert);
-        let routing = self.routing(route.target, &offers.all[0]);
+        let routing = self.routing(route.target, &offers[0]);
         let mut survey = Survey::new(Prober::new(route, self.connections), routing, chain);
         let verdict_on = |accepted: &Accepted, failure: &Option<Failure>| {
             Verdict::of(accepted, failure.is_none(), &self.policy, self.only)
         };
-        let mut failure = survey.run(&offers.all).err();
+        let mut failure = survey.run(offers).err();
         if verdict_on(&survey.accepted, &failure) == Verdict::Clean {
-            failure = survey.repeat(&offers.repeated, &self.unwanted_groups()).err();
+            failure = survey.repeat(offers, &self.unwanted_groups()).err();
         }
         let answered = survey.prober.has_answered();
         let (mut confirmed, mut certificate) = (None, None);

@@ -30,10 +30,10 @@ pub(crate) enum Progress {
     NoChoice,
     /// An alert that says it failed.
     InternalError,
-    /// A ServerHello in an earlier version.
-    OtherVersion,
     /// A ServerHello, and then a failure.
     BrokeOff,
+    /// A ServerHello in an earlier version, which the server may well complete.
+    OtherVersion,
     Accepted,
 }
 
@@ -116,7 +116,7 @@ impl<'a> Prober<'a> {
         }
         let again: Question<'a> = Box::new(move |socket| question(socket).map(drop));
         self.has_answered |= !answers.is_empty();
-        if answers.iter().any(|answer| answer.progress() < Progress::OtherVersion) {
+        if answers.iter().any(|answer| answer.progress() < Progress::BrokeOff) {
             self.alerts_to.insert(kind);
         }
         let furthest = answers.into_iter().max_by_key(T::progress);

@@ -114,6 +114,28 @@ def test_a_round_robin_behind_alpn(groups, options, verdict, folder, identity, s
         assert {scan(at(port), *options)["verdict"] for _ in range(8)} == {verdict}
 
 
+@pytest.mark.parametrize("version", ["TLS 1.3", "TLS 1.2"])
+@pytest.mark.parametrize("protocol", ["h2", "http/1.1"])
+def test_a_round_robin_behind_a_lone_protocol(protocol, version, folder, identity, strict):
+    """gRPC offers h2 alone, and Python's urllib http/1.1. A hello with both goes elsewhere."""
+    (other,) = {"h2", "http/1.1"} - {protocol}
+    with serve.s_server(folder, identity("rsa"), CLASSICAL[version]) as classical:
+        pools = {other: [strict], protocol: [strict] * 15 + [classical]}
+        with serve.haproxy_by_alpn(folder, pools, [strict]) as port:
+            assert {scan(at(port))["verdict"] for _ in range(4)} == {"classical"}
+
+
+def test_servers_that_break_off_tls_12_do_not_hide_an_older_one(folder, identity):
+    protocols = "ssl_protocols TLSv1.2 TLSv1.3;"
+    with (
+        serve.protected_nginx(folder, identity("rsa"), protocols) as protected,
+        serve.s_server(folder, identity("rsa"), CLASSICAL["TLS 1.1"]) as old,
+        serve.haproxy_by_alpn(folder, {}, [protected] * 15 + [old]) as port,
+    ):
+        assert scan(at(protected))["verdict"] == "clean"
+        assert {scan(at(port))["verdict"] for _ in range(8)} == {"classical"}
+
+
 def test_the_reported_number_of_refusals_is_what_was_sent(strict):
     hellos = []
 
@@ -126,8 +148,8 @@ def test_the_reported_number_of_refusals_is_what_was_sent(strict):
         runs = [len(list(same)) for _, same in itertools.groupby(hellos)]
         text = run(RINGLESS, "handshake", "--scan", at(port))
     assert record["addresses"][0]["classical_refusals"] == 16 and "16 times in a row" in text
-    # TLS 1.3 and TLS 1.2, each without ALPN and with a browser's.
-    assert [length for length in runs if length > 1] == [16] * 4
+    # TLS 1.3 and TLS 1.2, with each of the four ALPN offers.
+    assert [length for length in runs if length > 1] == [16] * 8
 
 
 def test_concurrency_1_suits_a_server_that_takes_one_connection(strict):

@@ -249,6 +249,16 @@ def test_cells_stay_text_and_none_is_lost(closed):
     ]
 
 
+def test_no_formula_follows_a_semicolon_or_a_line_break(closed):
+    """Where Excel parts lists by semicolons, it starts a cell there, whatever the quotes."""
+    listed = f'host,a,b,c\n{closed},"x;=1;""+2\n@3",\uff1d1,a-b; c@d\n'
+    (row,) = rows("--scan", "--hosts", "-", input=listed)
+    assert [row[it] for it in "abc"] == ["x;'=1;\"'+2\n'@3", "'\uff1d1", "a-b; c@d"]
+    with mocks.mock(mocks.says(b"554 x;=1+1;\r\n")) as port:
+        (row,) = rows("--scan", f"smtp://{at(port)}")
+    assert "x;'=1+1;" in row["message"]
+
+
 def test_a_lone_heading_is_not_a_host(closed):
     options = ["--hosts", "-", "--proxy", closed]
     assert [it["server"] for it in scan(*options, input=f"Host\n{closed}\n")] == [closed]

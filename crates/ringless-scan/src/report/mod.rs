@@ -123,10 +123,17 @@ impl<'a, O: Outcome> Report<'a, O> {
 }
 
 /// A cell that a spreadsheet will not take for a formula, nor a terminal for a command.
+///
+/// Where lists are parted by semicolons, Excel ignores our quotes, and starts a new cell after each
+/// semicolon or line break. East Asian editions also take the full-width signs.
 fn inert(cell: &str) -> String {
-    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
-    let mut text = String::from(if is_formula { "'" } else { "" });
+    let (mut text, mut may_start_cell) = (String::new(), true);
     for letter in cell.chars() {
+        if may_start_cell && "=+-@＝＋－＠".contains(letter) {
+            text.push('\'');
+        }
+        let is_skipped = letter.is_whitespace() || letter == '"';
+        may_start_cell = matches!(letter, ';' | '\n') || may_start_cell && is_skipped;
         match letter.is_control() && letter != '\n' {
             true => text.extend(letter.escape_default()),
             false => text.push(letter),
