@@ -140,7 +140,8 @@ fn anything_else_is_refused_for_what_it_is() {
         (pem.as_bytes()[..1000].into(), "END line"),
         (pem.as_bytes()[1000..].into(), "BEGIN line"),
         (pem.replacen("KEY-----", "KEY", 1).into(), "BEGIN line"),
-        (pem.lines().flat_map(|line| ["# ", line, "\n"]).collect::<String>().into(), "not a PEM"),
+        (pem.lines().flat_map(|line| ["# ", line, "\n"]).collect::<String>().into(), "with #"),
+        (pem.replace("-----", "\u{2014}\u{2013}").into(), "five dashes"),
         (hex::decode("30030101ff").unwrap(), "DER of an unknown kind"),
         (pem.replacen("-\nM", "-\n*", 1).into(), "base 64"),
         (der[..1000].into(), "damaged"),
@@ -407,6 +408,9 @@ fn pem_is_read_alike_in_memory_and_as_a_stream() {
         (format!("\u{feff}{commented}{block}{commented}"), 1),
         (format!("key #1: {block}ENDORSED -----\n-----END of list-----"), 1),
         (format!("----- BEGIN of notes\n{block}"), 1),
+        (format!("-----END OF NOTES---\n{block}"), 1),
+        (format!("----- ENDORSED BY BOB: {block}"), 1),
+        (block.replace("CRL-", "CRL\n-").repeat(2), 2),
         (commented, 0),
     ] {
         assert_eq!(blocks(&file), vec![("X509 CRL".into(), Ok(b"DER".into())); count], "{file:?}");
@@ -475,6 +479,11 @@ fn a_file_of_recipients_leaves_nobody_out() {
         let error = error.to_string();
         assert!(error.starts_with("entry 6 of 6: ") && error.contains(cause), "{error}");
     }
+    let pasted = team.clone() + &bare.replace("-----", "\u{2014}\u{2013}");
+    let error = PublicKey::decode_all(pasted.as_bytes()).unwrap_err().to_string();
+    assert!(error.contains("five dashes"), "{error}");
+    let retired = team.clone() + &bare.lines().flat_map(|it| ["# ", it, "\n"]).collect::<String>();
+    assert_eq!(PublicKey::decode_all(retired.as_bytes()).unwrap().len(), 2);
     assert!(PublicKey::decode_all(foreign(root, root).as_bytes()).is_err());
     assert_eq!(PublicKey::decode_all(b"# nobody\n"), Err(KeyFileError::NotAKeyFile.into()));
     assert_eq!(PublicKey::decode_all(bare.repeat(100).as_bytes()).unwrap().len(), 1);
@@ -508,6 +517,16 @@ fn a_short_key_opens_as_it_is_typed_back() {
     assert!(matches!(Contents::decode(SHORT.as_bytes(), None, None), Ok(Contents::Private(_))));
     let remark = format!("ringless key for backups\n{public}");
     assert!(matches!(Contents::decode(remark.as_bytes(), None, None), Ok(Contents::Public(_))));
+}
+
+#[test]
+fn a_remark_that_resembles_a_key_does_not_hide_the_real_one() {
+    let key = key(Algorithm::FRODOKEM_640_AES);
+    let as_long_as_a_short_key = format!("Ringless key 1 {}other\n", "backup, ".repeat(8));
+    for remark in [&as_long_as_a_short_key, "Copy it up to -----END PRIVATE KEY-----\n"] {
+        let read = PrivateKey::from_key_file((remark.to_owned() + &text(&key)).as_bytes());
+        assert_eq!(read.unwrap().public_key(), key.public_key());
+    }
 }
 
 #[test]

@@ -193,6 +193,14 @@ def test_a_passphrase_works_under_an_emulator_that_gets_vaes_wrong(fingerprint, 
     assert inspect("again", *PASSPHRASE)["fingerprint"] == fingerprint
 
 
+def test_a_short_key_in_place_of_a_files_name_is_not_printed():
+    key = run(RINGLESS, "keygen", *SMALL, "--format", "short", "--out", "-", "--pub", "pub").strip()
+    run(RINGLESS, "encrypt", "-r", "pub", "--out", "file", input="text")
+    for use in ["inspect", "pubkey", "decrypt file -k", "rekey file -r pub -k", "encrypt -r"]:
+        message = fails(RINGLESS, *use.split(), key, status=1)
+        assert "in place of its file's name" in message and key[14:] not in message, use
+
+
 KEYGEN = [RINGLESS, "keygen", *SMALL, "--out", "key", "--pub", "pub", "--force"]
 
 

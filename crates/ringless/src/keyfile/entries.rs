@@ -29,7 +29,11 @@ pub(super) fn entries(file: &[u8], wanted: Kind) -> Vec<Entry> {
 /// Why a file that has no entries, or is too large to be split, holds no key.
 pub(super) fn refusal_of_file(file: &[u8], otherwise: KeyFileError) -> KeyFileError {
     use FileType::{Certificate, EncryptedPrivateKey, PrivateKey, PublicKey, ShortKey};
-    let Some(found) = recognise(file) else { return otherwise };
+    let Some(found) = recognise(file) else {
+        let is_hidden = otherwise == KeyFileError::NotAKeyFile && begin_words(file) > 0;
+        let hidden = "PEM whose BEGIN line is commented out with # or lacks its five dashes";
+        return if is_hidden { KeyFileError::OtherContent(hidden.into()) } else { otherwise };
+    };
     match (found.file_type, found.encoding) {
         (ShortKey, _) => KeyFileError::OtherKind(Kind::Private),
         (
@@ -38,6 +42,17 @@ pub(super) fn refusal_of_file(file: &[u8], otherwise: KeyFileError) -> KeyFileEr
         ) => otherwise,
         _ => KeyFileError::OtherContent(found.with_advice()),
     }
+}
+
+/// How often the words of a key's or certificate's BEGIN line occur, with or without its dashes,
+/// which word processors and chat programs turn into long ones.
+pub(super) fn begin_words(text: &[u8]) -> usize {
+    let labels: [&[u8]; 5] =
+        [b"PUBLIC KEY", b"PRIVATE KEY", b"ENCRYPTED PRIVATE", b"CERTIFICATE", b"TRUSTED CERT"];
+    // Base 64 has no space, so the characters of a key are compared with nothing else.
+    let spaces = (0..text.len()).filter(|&at| text[at] == b' ');
+    let after_begin = spaces.filter(|&at| text[..at].ends_with(b"BEGIN"));
+    after_begin.filter(|&at| labels.iter().any(|label| text[at + 1..].starts_with(label))).count()
 }
 
 /// DER starts with a SEQUENCE whose length is exact, or is in a long form, which is not UTF-8.

@@ -2,8 +2,9 @@
 
 use super::certificate::Certificate;
 use super::entries::{entries, refusal_of_file};
-use super::error::{KeyFileError, Kind, Typo};
+use super::error::{KeyFileError, Kind, Typo, malformed};
 use super::passphrase::decrypt;
+use super::pem::Damage;
 use super::short::ShortKey;
 use super::structure::{self, Structure};
 use crate::{Algorithm, Error, PrivateKey, PublicKey, SecretBytes, wiping};
@@ -187,11 +188,13 @@ fn read_file(file: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Con
     if entries.len() > 1 && entries.iter().flatten().filter(is_encrypted).count() > 1 {
         return Err(KeyFileError::Ambiguous.into());
     }
-    // Text before PEM may start like a short key. It is only a remark unless it has the length too.
-    if let Err(Error::KeyFile(KeyFileError::Mistyped(Typo::Character(_) | Typo::Checksum))) = short
-    {
+    // Text before PEM may start like a short key. It is only a remark unless it has the length and
+    // the alphabet too.
+    if let Err(Error::KeyFile(KeyFileError::Mistyped(Typo::Checksum))) = short {
         return short;
     }
+    // An END line with no BEGIN line may be a remark too, so it matters only if there is no key.
+    let (no_begin, mut lone_end) = (Error::from(malformed(Damage::NoBegin)), None);
     let (mut found, mut refusal) = (short.ok(), Error::from(KeyFileError::NotAKeyFile));
     for der in entries {
         match der.map_err(Error::from).and_then(|der| import(der.as_bytes(), wanted, passphrase)) {
@@ -200,12 +203,13 @@ fn read_file(file: &[u8], wanted: Kind, passphrase: Option<&[u8]>) -> Result<Con
                 Some(first) if first.public_key() == contents.public_key() => {}
                 Some(_) => return Err(KeyFileError::Ambiguous.into()),
             },
+            Err(error) if error == no_begin => lone_end = Some(error),
             Err(error) if nearness(&error).is_none() => return Err(error),
             Err(error) if nearness(&error) > nearness(&refusal) => refusal = error,
             Err(_) => {}
         }
     }
-    found.ok_or(refusal)
+    found.ok_or(lone_end.unwrap_or(refusal))
 }
 
 /// For something that is sound but not the key wanted, how near it comes: if there is no key, the

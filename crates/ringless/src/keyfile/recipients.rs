@@ -4,11 +4,12 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{boxed::Box, vec::Vec};
 
 use super::certificate::Certificate;
-use super::entries::{entries, refusal_of_file};
+use super::entries::{begin_words, entries, refusal_of_file};
 use super::error::{KeyFileError, Kind, malformed};
 use super::read::{Contents, import};
 use super::short::ShortKey;
-use crate::{Error, PublicKey};
+use super::text::without_comments;
+use crate::{Error, PublicKey, wiping};
 
 /// The longest file of several public keys that is read: over 500 of the largest.
 pub const MAX_RECIPIENTS_LEN: usize = 16 << 20;
@@ -33,6 +34,9 @@ impl PublicKey {
             return Err(KeyFileError::OtherKind(Kind::Private).into());
         }
         let count = entries.len();
+        if wiping(|| begin_words(&without_comments(file))) > count {
+            return Err(malformed("one of its BEGIN lines lacks its five dashes").into());
+        }
         let at = |number, cause| {
             let cause = match cause {
                 _ if count == 1 => return cause,

@@ -4,7 +4,7 @@
 //! of a remark. Dropping those reads even files that were saved in two encodings and then joined.
 
 use crate::arch::opaque;
-use crate::secret::declassify;
+use crate::secret::{Wiped, declassify};
 
 /// All the characters of base 64 and Bech32 are in one class, so branching on it reveals no secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +50,14 @@ impl Classifier {
         self.line_has_text |= class != Class::Space;
         (!self.in_comment).then_some(class)
     }
+}
+
+/// The bytes that count, and then zeros.
+pub(super) fn without_comments(file: &[u8]) -> Wiped<u8> {
+    let (mut text, mut classifier) = (Wiped::new(file.len()), Classifier::default());
+    let counted = file.iter().filter(|&&byte| classifier.classify(byte).is_some());
+    text.iter_mut().zip(counted).for_each(|(place, &byte)| *place = byte);
+    text
 }
 
 /// Hidden from the optimiser, which could otherwise merge this test with later ones into a jump

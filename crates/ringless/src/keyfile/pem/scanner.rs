@@ -51,8 +51,10 @@ impl Scanner {
         let class = self.classifier.classify(byte)?;
         match (self.state, class) {
             (State::Text, Class::Plain) => self.in_block.then_some(Event::Body),
-            // These dashes open the next line, and do not close this one.
-            (State::Label(0, _) | State::Label(_, Event::End), Class::Dash) if starts_line => {
+            // These dashes open the next line, unless a BEGIN line was wrapped just before its own.
+            (State::Label(0, line) | State::Label(_, line @ Event::End), Class::Dash)
+                if starts_line && (line != Event::Begin || self.label.file_type().is_none()) =>
+            {
                 self.abandon_line(class)
             }
             (State::Label(dashes, line), _) => self.extend_label(byte, class, dashes, line),
@@ -90,7 +92,8 @@ impl Scanner {
             Class::Dash => (byte, dashes + 1),
         };
         if dashes == DASHES {
-            self.state = State::Text;
+            // If this was only prose like an END line, these may be the dashes of a BEGIN line.
+            self.state = if line == Event::LoneEnd { State::Dashes(DASHES) } else { State::Text };
             self.in_block = line == Event::Begin;
             (line != Event::End).then_some(line)
         } else if self.label.push(byte) {
