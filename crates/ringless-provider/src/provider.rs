@@ -90,7 +90,7 @@ extern "C" fn get_params(provider: &Provider, wanted: Wanted<'_>) -> c_int {
         };
     let answer = || {
         wanted.requests().try_for_each(|request| match request.key() {
-            b"name" => request.set_text(c"ringless"),
+            b"name" => request.set_text(ringless_tls::openssl::provider::NAME),
             b"version" | b"buildinfo" => request.set_text(VERSION),
             b"status" => request.set_number(1),
             _ => Ok(()),

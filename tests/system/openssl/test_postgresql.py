@@ -107,6 +107,11 @@ def test_a_string_or_service_that_asks_for_less_is_refused(site, identities):
         (["-d", "service=db dbname=postgres"], {"PGSERVICEFILE": services}),
         ([], {"PGSERVICE": "db", "HOME": site}),
         ([], {"PGSERVICE": "db", "PGSYSCONFDIR": site}),
+        (["-d", "dbname=postgres\vsslmode=prefer"], {}),
+        # These are psql's own variables, which override nothing.
+        (["-v", "service=billing"], {"PGSERVICE": "db", "HOME": site}),
+        (["-Xv", "sslmode=require"], {"PGSERVICE": "db", "HOME": site}),
+        ([], {"PGSERVICE": "db", "PGSERVICEFILE": "/dev/stdin", "input": services.read_text()}),
     ]
     data = new_cluster(OLD, site, identities)
     with serving([*NOT_ROOT, OLD / "postgres", "-D", data], site) as port:
@@ -117,6 +122,18 @@ def test_a_string_or_service_that_asks_for_less_is_refused(site, identities):
                 assert "in plaintext" in refused(
                     *under(), program, *psql(port)[1:], *options, **env
                 )
+        # Behind a program that `exec` does not know.
+        child = [*AS_A_CHILD, *psql(port)]
+        for command in [
+            [*child, "-d", "dbname=postgres sslmode=prefer"],
+            [*child, "-d", "dbname=postgres service=db"],
+            ["env", "PGSSLMODE=prefer", *child],
+            ["env", "-u", "PGSSLMODE", *child],
+        ]:
+            assert run(*command, HOME=site, **saved_environment()) == "f\n"
+            assert "in plaintext" in refused(*under(), *command, HOME=site)
+        variables = ["-v", "service=billing", "--set=sslmode=prefer"]
+        assert "SSL error" in fails(*under(), *psql(port), *variables)
         stronger = [*psql(port), "-d", "service=db sslmode=require"]
         assert "SSL error" in fails(*under(), *stronger, PGSERVICEFILE=services)
         assert run(*under("--allow-classical"), *psql(port), *weak[0][0]) == "t\n"
@@ -157,7 +174,8 @@ def test_a_kerberos_ticket_does_not_take_the_place_of_tls(tmp_path):
         closed.bind(("127.0.0.1", 0))
         client = psql(closed.getsockname()[1])
         assert "GSSAPI" in refused(*under(), *client, "-d", "gssencmode=prefer")
-        assert "GSSAPI" in refused(*under(), "env", "-u", "PGGSSENCMODE", *client)
+        for child in [client, [*AS_A_CHILD, *client]]:
+            assert "GSSAPI" in refused(*under(), "env", "-u", "PGGSSENCMODE", *child)
 
 
 @pytest.mark.parametrize("program", ["postgres", "pg_ctl"])

@@ -53,8 +53,10 @@ fn advice(error: &Error) -> Option<String> {
             `ringless exec` or `ringless config environment`.".into(),
         Error::List(ListError::NoMlKem(..)) => "Add --group frodo.".into(),
         Error::Unproved(_, Some(trap)) => match trap {
-            Trap::NotLoaded | Trap::NotLoadedFor(_) | Trap::NoGroups | Trap::NewerSyntax(_) =>
-                GENERATE.into(),
+            Trap::NotLoaded | Trap::NotLoadedFor(_) => GENERATE.into(),
+            Trap::NoGroups => format!("{GENERATE} Or set `Groups` in the system_default section."),
+            Trap::NewerSyntax(_) =>
+                format!("{GENERATE} Or write the list for this version, with only `:` between names."),
             Trap::OnlyDefaults =>
                 format!("{GENERATE} If classical peers are meant to connect, add --allow-classical."),
             Trap::WiderPolicy => "Fix: give the same --group options as the configuration was made \

@@ -49,6 +49,11 @@ pub enum Setting {
          of TLS. Make it `disable`"
     )]
     ConnectionGss { place: String, mode: String },
+    #[error(
+        "found no service {0:?}, so cannot tell whether it lets libpq connect in plaintext. Correct \
+         the name, or set PGSERVICEFILE to the regular file that defines it"
+    )]
+    UnknownService(String),
 
     #[error(
         "the server's settings decide whether it is protected. Set PGDATA to its data directory"

@@ -3,6 +3,7 @@
 //!
 //! A connection string overrides a service file, which overrides the variables that we set.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
@@ -27,7 +28,7 @@ const SYSTEM_FOLDERS: [&str; 4] =
 /// A connection's parameters in order. Of two for one name, the later holds.
 type Parameters = Vec<(String, String)>;
 
-/// For one of PostgreSQL's own clients, any argument may be a connection string.
+/// One of PostgreSQL's own clients must need TLS, whichever of its settings decides.
 pub(super) fn check_client(client: &Program, policy: &Policy) -> Result<()> {
     if policy.allows_classical() {
         return Ok(());
@@ -35,11 +36,7 @@ pub(super) fn check_client(client: &Program, policy: &Policy) -> Result<()> {
     let variable = |name| client.variable(name).unwrap_or_default();
     require!(!libpq_takes_plaintext(&variable(LIBPQ_MODE)), Setting::LibpqMode);
     require!(variable(LIBPQ_GSS_MODE) == "disable", Setting::LibpqGss);
-    let database = variable("PGDATABASE");
-    let words = client.words();
-    let values = words.iter().map(|word| option_value(word)).chain(database.to_str());
-    let strings = values.filter_map(|text| parse_uri(text).or_else(|| parse_keywords(text)));
-    check(client, strings.collect(), |mode| libpq_takes_plaintext(mode.as_ref()))
+    check(client, true)
 }
 
 /// Any program may use libpq. Its author may have chosen plaintext for a local server, so only the
@@ -48,17 +45,31 @@ pub(super) fn check_any_program(program: &Program, policy: &Policy) -> Result<()
     if policy.allows_classical() || CLIENTS.contains(&&*program.name()) {
         return Ok(());
     }
-    let uris = program.words().iter().filter_map(|word| parse_uri(option_value(word))).collect();
-    check(program, uris, |mode| mode == "prefer")
+    // A wrapper such as `env` may undo what we set.
+    let changed = |name| {
+        let (_, value) = program.variables.iter().rfind(|(changed, _)| changed == name)?;
+        Some(value.clone().unwrap_or_default())
+    };
+    let falls_back = changed(LIBPQ_MODE).is_some_and(|mode| mode.is_empty() || mode == "prefer");
+    require!(!falls_back, Setting::LibpqMode);
+    require!(changed(LIBPQ_GSS_MODE).is_none_or(|mode| mode == "disable"), Setting::LibpqGss);
+    check(program, false)
 }
 
-fn check(program: &Program, mut strings: Vec<Parameters>, is_weak: fn(&str) -> bool) -> Result<()> {
-    if strings.is_empty() {
-        // `PGSERVICE` may still name a service.
-        strings.push(Parameters::new());
-    }
-    for string in strings {
-        let mut sources = Vec::from_iter(service(program, &string)?);
+fn check(program: &Program, is_client: bool) -> Result<()> {
+    let is_weak = |mode: &str| {
+        if is_client { libpq_takes_plaintext(mode.as_ref()) } else { mode == "prefer" }
+    };
+    // An argument may only look like a connection string, so none excuses the service of
+    // `PGSERVICE`, which the empty string stands for.
+    for string in connection_strings(program).into_iter().chain([Parameters::new()]) {
+        let name = parameter(program, &string, "service", "PGSERVICE");
+        let mut sources = Vec::new();
+        if let Some(name) = name.map(|name| name.to_string_lossy().into_owned()) {
+            sources.extend(service(program, &string, &name)?);
+            // libpq may find what we cannot: in a pipe, or in the home of a user that it changes to.
+            require!(!is_client || !sources.is_empty(), Setting::UnknownService(name));
+        }
         sources.insert(0, ("the connection string".into(), string));
         let setting = |name| {
             sources
@@ -73,6 +84,24 @@ fn check(program: &Program, mut strings: Vec<Parameters>, is_weak: fn(&str) -> b
         }
     }
     Ok(())
+}
+
+/// Any argument may be one, and so may `PGDATABASE`.
+fn connection_strings(program: &Program) -> Vec<Parameters> {
+    let (words, database) = (program.words(), program.variable("PGDATABASE").unwrap_or_default());
+    let is_psql_variable = |at: usize| {
+        let option = words[at].split_once('=').filter(|(name, _)| name.starts_with("--"));
+        let option = option.map(|it| it.0).or_else(|| Some(&words[at.checked_sub(1)?]));
+        program.name() == "psql" && matches!(option, Some("-v" | "--set" | "--variable"))
+    };
+    let values = (0..words.len()).filter(|&at| !is_psql_variable(at));
+    let values = values.map(|at| option_value(&words[at])).chain(database.to_str());
+    values.filter_map(|text| parse_uri(text).or_else(|| parse_keywords(text))).collect()
+}
+
+/// A parameter of the string, or else the variable that stands in for it.
+fn parameter(program: &Program, set: &Parameters, name: &str, variable: &str) -> Option<OsString> {
+    last(set, name).map(Into::into).or_else(|| program.variable(variable))
 }
 
 fn last<'a>(parameters: &'a Parameters, name: &str) -> Option<&'a str> {
@@ -102,17 +131,17 @@ fn parse_uri(text: &str) -> Option<Parameters> {
 /// `NAME = VALUE ...`, where a value may be in single quotes and have backslash escapes.
 fn parse_keywords(mut text: &str) -> Option<Parameters> {
     let mut parameters = Parameters::new();
-    while !text.trim_ascii().is_empty() {
+    while !text.trim_matches(is_space).is_empty() {
         let (name, rest) = text.split_once('=')?;
-        let name = Some(name.trim_ascii()).filter(|it| !it.contains(char::is_whitespace))?;
-        let rest = rest.trim_ascii_start();
+        let name = Some(name.trim_matches(is_space)).filter(|it| !it.contains(is_space))?;
+        let rest = rest.trim_start_matches(is_space);
         let is_quoted = rest.starts_with('\'');
         let (mut letters, mut value) = (rest[usize::from(is_quoted)..].chars(), String::new());
         while let Some(letter) = letters.next() {
             match letter {
                 '\\' => value.extend(letters.next()),
                 '\'' if is_quoted => break,
-                _ if !is_quoted && letter.is_ascii_whitespace() => break,
+                _ if !is_quoted && is_space(letter) => break,
                 _ => value.push(letter),
             }
         }
@@ -120,6 +149,11 @@ fn parse_keywords(mut text: &str) -> Option<Parameters> {
         text = letters.as_str();
     }
     Some(parameters).filter(|found| !found.is_empty())
+}
+
+/// C's `isspace`, which also takes the vertical tab.
+fn is_space(letter: char) -> bool {
+    letter.is_ascii_whitespace() || letter == '\x0b'
 }
 
 /// libpq still takes two older spellings of `sslmode`.
@@ -133,15 +167,14 @@ fn modernise(name: String, value: String) -> (String, String) {
     ("sslmode".into(), mode.into())
 }
 
-/// The service that the connection names, and where it is defined.
-fn service(program: &Program, string: &Parameters) -> Result<Option<(String, Parameters)>> {
-    let named = |parameter, variable| {
-        last(string, parameter).map(Into::into).or_else(|| program.variable(variable))
-    };
-    let Some(name) = named("service", "PGSERVICE") else { return Ok(None) };
-    let name = name.to_string_lossy();
+/// Where a service is defined, and its parameters.
+fn service(
+    program: &Program,
+    string: &Parameters,
+    name: &str,
+) -> Result<Option<(String, Parameters)>> {
     let home = program.variable("HOME").map(PathBuf::from).or_else(std::env::home_dir);
-    let own = named("servicefile", "PGSERVICEFILE").map(PathBuf::from);
+    let own = parameter(program, string, "servicefile", "PGSERVICEFILE").map(PathBuf::from);
     let own = own.or_else(|| Some(home?.join(".pg_service.conf")));
     let folders = match program.variable("PGSYSCONFDIR") {
         Some(folder) => vec![folder.into()],
@@ -156,7 +189,7 @@ fn service(program: &Program, string: &Parameters) -> Result<Option<(String, Par
     for file in own.into_iter().chain(system).map(|file| program.folder.join(file)) {
         // Like libpq, this takes the bytes as they are: a byte order mark hides the first section.
         let text = if file.is_file() { files::read(&file)? } else { continue };
-        if let Some(parameters) = parse_service(&String::from_utf8_lossy(&text), &name) {
+        if let Some(parameters) = parse_service(&String::from_utf8_lossy(&text), name) {
             return Ok(Some((format!("the service `{name}` in {}", file.display()), parameters)));
         }
     }
@@ -165,7 +198,8 @@ fn service(program: &Program, string: &Parameters) -> Result<Option<(String, Par
 
 /// One section of a service file. There the first value for a name holds, so they are reversed.
 fn parse_service(text: &str, name: &str) -> Option<Parameters> {
-    let (mut lines, heading) = (text.lines().map(str::trim_ascii), format!("[{name}]"));
+    let (mut lines, heading) =
+        (text.lines().map(|it| it.trim_matches(is_space)), format!("[{name}]"));
     lines.find(|line| line.starts_with(&heading))?;
     let pairs = lines.take_while(|line| !line.starts_with('[')).filter_map(|it| it.split_once('='));
     let mut parameters: Parameters = pairs.map(|(key, value)| (key.into(), value.into())).collect();
@@ -202,6 +236,7 @@ mod tests {
             "sslmode=require sslmode=prefer",
             "--dbname=sslmode=prefer",
             "-Xdsslmode=prefer",
+            "host=h\x0bsslmode=prefer",
         ] {
             assert_eq!(weak_mode(&psql(&[word])).as_deref(), Some("prefer"), "{word}");
         }
@@ -238,5 +273,7 @@ mod tests {
         let check = |uri| check_any_program(&Program::of(&["app", uri]), &Policy::default());
         assert!(check("--db=postgres://localhost?sslmode=disable").is_ok());
         assert!(check("--db=postgres://h?sslmode=prefer").is_err());
+        assert!(check("host=h sslmode=prefer").is_err());
+        assert!(check("service=not-for-libpq").is_ok());
     }
 }
