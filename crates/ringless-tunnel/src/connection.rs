@@ -2,7 +2,6 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use ringless_pki::{Dates, Time};
 use tokio::net::TcpStream;
@@ -200,10 +199,12 @@ impl Connection {
     ) -> Result<Relay, Failure> {
         self.take_place()?;
         let mut early = Early::default();
-        let secure = match spares.take(dialer) {
-            Some(spare) if open_spare(&spare, &plain, &mut early, dialer.limit).await? => spare,
-            dismissed => {
-                drop(dismissed);
+        let opened = open_spare(spares, dialer, &plain, &mut early).await;
+        // Whatever broke this spare unseen, such as a change of network, has broken the others too,
+        // and each would cost another application its connection.
+        let secure = match opened.inspect_err(|_| spares.clear())? {
+            Some(spare) => spare,
+            None => {
                 let addresses = dialer.resolve(own).await?;
                 spares.want();
                 let (secure, took) = dialer.dial(&addresses, Purpose::Application).await?;
@@ -232,16 +233,20 @@ impl Connection {
     }
 }
 
+/// Gives `None` if there is no spare, or if the server had dismissed it.
 async fn open_spare(
-    spare: &Secure,
+    spares: &Spares,
+    dialer: &Dialer,
     plain: &TcpStream,
     early: &mut Early,
-    limit: Duration,
-) -> Result<bool, Failure> {
-    let answer = timeout(limit, spares::open(spare, plain, early)).await;
+) -> Result<Option<Secure>, Failure> {
+    let Some(spare) = spares.take(dialer) else { return Ok(None) };
+    let limit = dialer.limit;
+    let answer = timeout(limit, spares::open(&spare, plain, early)).await;
     let silence =
         |_| Failure::new(Outcome::Failed, format!("no answer on a spare within {limit:?}"));
-    answer.map_err(silence)?.map_err(|error| Failure::of(&error))
+    let is_open = answer.map_err(silence)?.map_err(|error| Failure::of(&error))?;
+    Ok(is_open.then_some(spare))
 }
 
 async fn dismiss(spare: &Secure, lingers: bool) -> Failure {

@@ -103,8 +103,9 @@ impl Files {
                         Some(old) if old.version == version => old.quiet_from,
                         _ => now + QUIET,
                     };
-                    let is_pipe =
-                        occasion == Occasion::Start && contents.is_ok() && !path.is_file();
+                    let is_pipe = occasion == Occasion::Start
+                        && contents.is_ok()
+                        && (path == "-" || is_special(path));
                     Entry { contents, version, quiet_from, round, is_pipe }
                 }
             },
@@ -130,6 +131,11 @@ fn read(path: &Path, occasion: Occasion) -> io::Result<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(room as usize));
     File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// A file that has just been deleted is not special. Taken for a pipe, it would stay in force.
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| !it.is_file())
 }
 
 /// A folder of peers. Each file counts alone, so none can hold up a change to another.
@@ -188,9 +194,23 @@ impl Peers {
                 }
                 Err(error) => log.line(format_args!("warning: {error}; that file admits nobody")),
             }
+            if let Some(twin) = certificate.as_ref().ok().and_then(|it| self.file_of(it)) {
+                log.line(format_args!(
+                    "warning: {} has the same certificate as {}; to remove that peer, delete both",
+                    path.display(),
+                    twin.display()
+                ));
+            }
             self.files.insert(path, (version, certificate.ok()));
         }
         has_changed
+    }
+
+    fn file_of(&self, certificate: &Certificate) -> Option<&Path> {
+        let is_same = |other: &Certificate| other.der() == certificate.der();
+        let same = self.files.iter().filter(|(_, (_, it))| it.as_ref().is_some_and(is_same));
+        // After a rename, the old name may not have been struck off yet.
+        same.map(|(path, _)| path.as_path()).find(|path| path.exists())
     }
 }
 
@@ -201,8 +221,7 @@ fn list(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
         let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
         let name = name.as_encoded_bytes();
         // A named pipe would hold up the start.
-        let is_special = path.metadata().is_ok_and(|it| !it.is_file());
-        if name.ends_with(b".pem") && !name.starts_with(b".") && !is_special {
+        if name.ends_with(b".pem") && !name.starts_with(b".") && !is_special(&path) {
             paths.insert(path);
         }
     }

@@ -27,7 +27,18 @@ from support.paths import RELEASE, RINGLESS, ROOT
 from support.servers import free_port, free_ports, listening
 
 UNIT = ROOT / "packaging/ringless-tunnel.service"
-BLOCKS = [block for block in pages.blocks("docs/tunnel.md") if block.run_by]
+HEADINGS = [
+    "Protect a database",
+    "Run it for a team",
+    "Use your own CA",
+    "Put another program at one end",
+]
+BLOCKS = [
+    block
+    for heading in HEADINGS
+    for block in pages.blocks("docs/tunnel.md", heading)
+    if block.run_by
+]
 
 
 def example(name, ports):

@@ -66,6 +66,16 @@ def test_a_removed_peer_is_cut_by_itself_and_alone_despite_bad_and_restless_file
     assert_reset(anns[0])
 
 
+def test_a_copy_that_would_outlast_a_removal_is_reported(start, keys, peers, enrol, backend):
+    for name in ["ann", "bob"]:
+        enrol(name)
+    server = start("server", backend, "--peers", peers, using=identity(keys, "server"))
+    assert "warning" not in server.log()
+    shutil.copy(peers / "ann.pem", peers / "old.pem")
+    reload(server)
+    assert f"old.pem has the same certificate as {peers}/ann.pem" in server.log()
+
+
 def test_half_a_bundle_is_not_taken_up(start, pki, company, backend):
     bob = pki.make(name="bob", by=company)
     certificate, crl = company.cert.read_bytes(), pki.crl(company, bob).read_bytes()

@@ -1,6 +1,7 @@
 """Spare connections hide the handshake, and neither lose a request nor repeat one."""
 
 import os
+import shutil
 import socket
 import ssl
 import threading
@@ -8,6 +9,7 @@ import time
 from contextlib import suppress
 
 import pytest
+from proxies import identity
 from streams import (
     PATIENCE,
     STATUS,
@@ -129,6 +131,8 @@ def test_a_request_whose_acknowledgement_is_lost_is_not_repeated(start, server, 
         assert_reset(application)
     await_log(client, "no answer on a spare")
     backend.assert_untouched()
+    # The seven other spares are as dead, and the next application is given none of them.
+    assert_works(client, backend)
 
 
 def test_a_killed_servers_spares_are_not_used(start, server, backend):
@@ -139,12 +143,34 @@ def test_a_killed_servers_spares_are_not_used(start, server, backend):
     assert_works(client, backend)
 
 
-def offer(server, keys, protocols, cert=None):
+def offer(server, keys, protocols, stream=None):
     context = ssl.create_default_context(cafile=keys / "ca.pem")
-    context.load_cert_chain(*(cert or [keys / "client.pem", keys / "client.key"]))
+    context.load_cert_chain(keys / "client.pem", keys / "client.key")
     context.set_alpn_protocols(protocols)
     options = {"server_hostname": "localhost", "suppress_ragged_eofs": False}
-    return context.wrap_socket(connect(server), **options)
+    return context.wrap_socket(stream or connect(server), **options)
+
+
+@pytest.mark.parametrize("protocol", ["h2", PROTOCOL])
+def test_a_peer_that_is_removed_during_its_handshake_reaches_no_service(
+    protocol, start, keys, peers, backend
+):
+    shutil.copy(keys / "client.pem", peers)
+    options = [*STATUS, "--allow-classical", "--peers", peers, "--handshake-timeout", PATIENCE]
+    server = start("server", backend, *options, using=identity(keys, "server"))
+    early = connect(server)
+    # Once a later connection has worked, the first has been accepted under the old files.
+    with offer(server, keys, ["h2"]) as later:
+        assert_carries_in_turn(later, backend.accept())
+    (peers / "client.pem").unlink()
+    reload(server)
+    with offer(server, keys, [protocol], early) as late:
+        with suppress(OSError):
+            late.sendall(OPEN)
+        result = "unused" if protocol == PROTOCOL else "refused"
+        wait_until(lambda: metric(server, "connections_total", result=result) == 1)
+    assert metric(server, "handshake_seconds_count") == 2
+    backend.assert_untouched()
 
 
 def test_the_protocol_and_that_others_are_ignored(server, keys, backend):
