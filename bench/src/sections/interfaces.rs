@@ -52,7 +52,7 @@ pub fn all(each: Duration) -> Result<Vec<Value>> {
     Group::ALL.iter().map(row).collect()
 }
 
-/// What loading the provider costs a program's other keys: at first, and once it has made a handshake.
+/// What loading the provider costs a program's other keys.
 pub fn other_keys(each: Duration) -> Result<Vec<Value>> {
     let (without, with) = (OtherKeys::new(false)?, OtherKeys::new(true)?);
     let row = |work: &str, call: fn(&OtherKeys) -> Result<()>| {
@@ -61,13 +61,10 @@ pub fn other_keys(each: Duration) -> Result<Vec<Value>> {
             json!({ "work": work, "alone_us": times[0], "with_provider": times[1] / times[0] }),
         )
     };
-    let mut rows = vec![
+    Ok(vec![
         row("Load the CA bundle", OtherKeys::load_ca_bundle)?,
         row("Encode an EC key", OtherKeys::encode_key)?,
-    ];
-    Evp::new("p384_frodo976aes".parse()?)?.exchange()?;
-    rows.push(row("The same, after an exchange", OtherKeys::encode_key)?);
-    Ok(rows)
+    ])
 }
 
 /// The throughput of two threads, over that of one.

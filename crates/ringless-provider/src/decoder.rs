@@ -11,8 +11,8 @@ use crate::encoder::does_selection;
 use crate::host::{Host, c_string};
 use crate::key::{Key, Material};
 use crate::key_type::{KeyType, MAX_KEY_TYPES, per_key_type};
+use crate::keymgmt;
 use crate::params::{self, Callback, Param};
-use crate::{in_use, keymgmt};
 
 const PRIVATE_PROPERTIES: &CStr = c"provider=ringless,input=der,structure=PrivateKeyInfo";
 const PUBLIC_PROPERTIES: &CStr = c"provider=ringless,input=der,structure=SubjectPublicKeyInfo";
@@ -76,9 +76,6 @@ extern "C" fn decode<const PART: c_int>(
     let go_on = decoder.host.guard(decoder.only.map(KeyType::name), || {
         let Some(der) = decoder.read(bio) else { return Ok(true) };
         let Some(key_type) = decoder.key_type(der.as_bytes(), kind) else { return Ok(true) };
-        if let Some(index) = KeyType::all().position(|other| other == key_type) {
-            in_use::mark(index);
-        }
         let material = if PART == PRIVATE {
             Material::Pair(PrivateKey::from_key_file(der.as_bytes())?.into())
         } else {

@@ -10,7 +10,6 @@ use crate::abi::{self, Dispatch, Opaque, dispatch};
 use crate::abi::{KEYMGMT_SELECT_KEYPAIR as KEYPAIR, KEYMGMT_SELECT_PRIVATE_KEY as PRIVATE_KEY};
 use crate::error::{Reason, Result};
 use crate::host::Host;
-use crate::in_use;
 use crate::key::{Key, Material};
 use crate::key_type::{KeyType, MAX_KEY_TYPES, per_key_type};
 use crate::layout::{self, Parts};
@@ -52,7 +51,6 @@ pub(crate) const LOAD_ONLY: &[Dispatch] = dispatch! {
 };
 
 extern "C" fn new<const INDEX: usize>(host: &Host) -> Option<Box<Key>> {
-    in_use::mark(INDEX);
     Some(Key::new(*host, KeyType::at(INDEX)?, Material::Empty))
 }
 

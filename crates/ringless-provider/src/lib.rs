@@ -2,8 +2,8 @@
 //! [`ringless_tls::Group::ALL`], a key type and a KEM for each hashed hybrid of FrodoKEM, and key
 //! files.
 //!
-//! It links no libcrypto, so one build serves every OpenSSL from 3.0. Each instance has its own
-//! context, which `OSSL_provider_init` returns, so it can be loaded any number of times.
+//! It links no libcrypto, so one build serves every OpenSSL from 3.0. All its state is in the
+//! context that `OSSL_provider_init` returns, so it can be loaded any number of times.
 //!
 //! OpenSSL hands back the very pointers that it was given. The functions that it calls therefore
 //! take references and boxes, and only raw buffers need `unsafe`. The context starts with the
@@ -17,7 +17,6 @@ mod encoder;
 mod enforcement;
 mod error;
 mod host;
-mod in_use;
 mod kem;
 mod key;
 mod key_type;

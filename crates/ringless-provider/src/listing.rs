@@ -40,17 +40,7 @@ impl Listing {
 
     /// The terminated list for an operation. It points into the listing, which must outlive it.
     pub(crate) fn algorithms(&self, operation: c_int) -> Vec<Algorithm> {
-        self.algorithms_of(operation, |_| true)
-    }
-
-    /// The same, for some of the positions in `KeyType::all`.
-    pub(crate) fn algorithms_of(
-        &self,
-        operation: c_int,
-        wanted: impl Fn(usize) -> bool,
-    ) -> Vec<Algorithm> {
-        let entries = self.0.iter().enumerate().filter(|(index, _)| wanted(*index));
-        entries.flat_map(|(_, entry)| entry.rows(operation)).chain([Algorithm::END]).collect()
+        self.0.iter().flat_map(|entry| entry.rows(operation)).chain([Algorithm::END]).collect()
     }
 }
 

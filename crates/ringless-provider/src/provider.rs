@@ -8,7 +8,6 @@ use crate::abi::{self, Algorithm, Dispatch, Item, Opaque, dispatch};
 use crate::enforcement::Enforcement;
 use crate::error::{Reason, Result};
 use crate::host::Host;
-use crate::in_use::EncoderLists;
 use crate::listing::Listing;
 use crate::params::{Callback, Param, Wanted};
 use crate::{refusal, tls_groups};
@@ -22,17 +21,16 @@ pub(crate) const FUNCTIONS: &[Dispatch] = dispatch! {
     FUNC_PROVIDER_GET_CAPABILITIES: get_capabilities,
 };
 
-/// Threads share it freely: only `encoders` changes, and that atomically.
+/// Never changed once it is made, so threads share it freely.
 #[repr(C)] // With `host` first, so that a constructor may take its context for a `&Host`.
 pub(crate) struct Provider {
     pub(crate) host: Host,
     /// Or the fault in the settings. OpenSSL would hide a failure to load, and carry on over a
     /// classical group, so the fault is reported when TLS starts, and stops it.
     tls_groups: Result<Vec<tls_groups::Entry>>,
-    operations: [(c_int, Vec<Algorithm>); 4],
-    encoders: EncoderLists,
-    /// What `operations` and `encoders` point into.
-    listing: Listing,
+    operations: [(c_int, Vec<Algorithm>); 5],
+    /// What `operations` points into.
+    _listing: Listing,
 }
 
 impl Provider {
@@ -47,11 +45,12 @@ impl Provider {
         let operations = [
             (abi::OP_KEYMGMT, key_managers),
             (abi::OP_KEM, listing.algorithms(abi::OP_KEM)),
+            (abi::OP_ENCODER, listing.algorithms(abi::OP_ENCODER)),
             (abi::OP_DECODER, listing.algorithms(abi::OP_DECODER)),
             (abi::OP_KDF, refusal::algorithms(refuses_tls12)),
         ];
         let tls_groups = enforcement.and_then(|_| tls_groups::entries(&host, policy.as_ref()));
-        Self { host, tls_groups, operations, encoders: EncoderLists::new(), listing }
+        Self { host, tls_groups, operations, _listing: listing }
     }
 }
 
@@ -61,11 +60,8 @@ extern "C" fn query_operation(
     no_cache: Option<&mut MaybeUninit<c_int>>,
 ) -> *const Algorithm {
     if let Some(no_cache) = no_cache {
-        // The list of encoders grows, so OpenSSL must ask for it each time.
-        no_cache.write((operation == abi::OP_ENCODER).into());
-    }
-    if operation == abi::OP_ENCODER {
-        return provider.encoders.current(&provider.listing).as_ptr();
+        // Never 1: OpenSSL 3.0.10 and 3.4.0, among others, then lose the next provider's algorithms.
+        no_cache.write(0);
     }
     let found = provider.operations.iter().find(|(number, _)| *number == operation);
     found.map_or(ptr::null(), |(_, algorithms)| algorithms.as_ptr())

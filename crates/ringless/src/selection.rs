@@ -56,10 +56,13 @@ fn choose(name: &str, passes: impl Fn(Backend) -> bool) -> Result<Backend, Error
 
 /// glibc gives free memory over 128 KiB back to the system, so each operation on a large set would
 /// fault its pages in again, for a tenth of its time. Once a larger block has been freed, glibc keeps
-/// twice that block's size: see `M_MMAP_THRESHOLD` in mallopt(3).
+/// twice that block's size: see `M_MMAP_THRESHOLD` in mallopt(3). A program that sets the thresholds
+/// itself keeps its own.
 #[cfg(all(feature = "std", target_env = "gnu"))]
 fn keep_heap_between_operations() {
-    drop(core::hint::black_box(alloc::vec::Vec::<u8>::with_capacity(190 << 10)));
+    /// As much as fits the 192 KiB of heap that an operation may take.
+    const BLOCK: usize = 190 << 10;
+    drop(core::hint::black_box(alloc::vec::Vec::<u8>::with_capacity(BLOCK)));
 }
 
 #[cfg(test)]

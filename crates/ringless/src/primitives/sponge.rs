@@ -138,6 +138,7 @@ impl Reservoir {
         }
         // The last block may reach nearly its whole length past what is wanted.
         let room = len + sponge.rate - 1;
+        assert!(room <= buffer.len(), "no read is longer than the capacity");
         if *start + room > buffer.len() {
             buffer.copy_within(*start..sponge.position, 0);
             (sponge.position, *start) = (sponge.position - *start, 0);

@@ -1,5 +1,6 @@
 //! AVX-512 with VAES and VNNI (Ice Lake, Zen 4), and its tuning for Zen 5.
 
+mod logic;
 mod planes;
 
 use core::arch::{asm, x86_64::*};
@@ -9,6 +10,7 @@ use bytemuck::cast;
 
 use super::macros::{enter, in_place, intrinsics};
 use super::simd::{AesRounds, Lanes, Planes, Simd};
+use logic::{CHI, XOR3};
 use planes::FiveLanes;
 
 cpufeatures::new!(
@@ -43,10 +45,6 @@ pub(super) fn clear_added_registers() {
         }
     }
 }
-
-/// Truth tables for `vpternlogq`.
-const XOR3: i32 = 0x96;
-const CHI: i32 = 0xd2;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx512 {

@@ -4,6 +4,7 @@ use core::arch::{asm, x86_64::*};
 
 use bytemuck::cast;
 
+use super::logic::{CHI, XOR3};
 use crate::arch::macros::{in_place, intrinsics};
 use crate::arch::simd::Planes;
 
@@ -37,11 +38,11 @@ impl Planes for FiveLanes {
         }
 
         fn xor3(self, a: __m512i, b: __m512i, c: __m512i) -> __m512i {
-            pin(_mm512_ternarylogic_epi64::<0x96>(a, b, c))
+            pin(_mm512_ternarylogic_epi64::<XOR3>(a, b, c))
         }
 
         fn chi(self, a: __m512i, b: __m512i, c: __m512i) -> __m512i {
-            pin(_mm512_ternarylogic_epi64::<0xd2>(a, b, c))
+            pin(_mm512_ternarylogic_epi64::<CHI>(a, b, c))
         }
 
         fn mask(self, lanes: u8) -> __mmask16 {

@@ -1,6 +1,6 @@
 //! One Keccak state in five vectors, a plane in each: lane (x, y) is at position x of vector y.
 //!
-//! A round is then 51 operations, where a register for each lane makes it 90. It also leaves most of
+//! A round is then 48 operations, where a register for each lane makes it 90. It also leaves most of
 //! the registers free, so that rounds can run inside another loop.
 
 use core::ops::Range;

@@ -62,6 +62,7 @@ impl<'a> FrodoKem<'a> {
 
         // B = A·S + E; pk = seedA ‖ Pack(B). The pipeline takes the rows as they are finished.
         product::right_beside(backend, &a, &s_transposed, &mut pipeline);
+        assert_eq!(pipeline.packed().len(), set.public_key_len());
 
         // pkh = SHAKE(pk)
         let mut public_hash = PublicHash::default();

@@ -117,7 +117,8 @@ impl<'a> Pipeline<'a> {
 impl Beside for Pipeline<'_> {
     fn chain(&mut self) -> Option<Chain<'_>> {
         let known = self.received.unwrap_or(&self.message[..self.written]);
-        // With nothing to hash yet, noise is cheaper later, beside the hash. Only its head start is not.
+        // Encapsulation has nothing to hash yet. It squeezes only the first piece here, since the rest
+        // costs less afterwards, beside the hash.
         let ahead = if known.is_empty() { PIECE } else { self.errors_left };
         self.noise.squeezing(2 * ahead).or_else(|| self.hash.absorbing(known))
     }

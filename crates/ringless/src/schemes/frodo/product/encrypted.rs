@@ -172,12 +172,13 @@ impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
     ) -> [V; K] {
         let (mut sums, mut done) = ([V::zeroed(); K], 0);
         // Whole groups as far as they go, and then smaller ones. The background takes a step after
-        // each, so with one, groups are as small as keeps the AES pipes full, and of one size.
-        let evenly = !B::IDLE && self.weights.len() % GROUP != 0;
+        // each group of several vectors, and those steps must be evenly spaced. So with a background,
+        // a run that the usual groups do not fill takes small groups throughout.
+        let small_groups = !B::IDLE && self.weights.len() % GROUP != 0;
         unroll!(SIZE in [7 5 3 1] {
             let wanted = match SIZE {
-                GROUP => !A::SPLITS_VECTORS && !evenly,
-                SMALL_GROUP => evenly,
+                GROUP => !A::SPLITS_VECTORS && !small_groups,
+                SMALL_GROUP => small_groups,
                 _ => SIZE == 1 || B::IDLE,
             };
             if wanted {

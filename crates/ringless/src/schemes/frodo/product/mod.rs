@@ -51,7 +51,7 @@ pub(crate) fn right(backend: Backend, a: &Source<'_>, s_transposed: &Matrix) -> 
     right_beside(backend, a, s_transposed, &mut ())
 }
 
-/// [`right`] with other work beside it, which needs S to have eight columns and A to have more rows.
+/// [`right`] with other work beside it, which needs S to have eight columns and A more than eight rows.
 pub(crate) fn right_beside(
     backend: Backend,
     a: &Source<'_>,
