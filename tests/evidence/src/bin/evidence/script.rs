@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ringless::keyfile::ShortKey;
 use ringless::rand_core::{TryCryptoRng, TryRng, utils};
 use ringless::{Algorithm, EphemeralSecret, PrivateKey, PublicKey, SharedSecret};
 use ringless_evidence::{Replay, bytes};
@@ -10,9 +11,10 @@ use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
 use crate::planted::Fault;
 
 pub trait Probe {
-    /// Whether to run the operations on a kept matrix, on key files, and those that fail.
+    /// Whether to run the operations on a kept matrix, on key files and short keys, and those that fail.
     const PREPARED: bool = false;
     const KEY_FILES: bool = false;
+    const SHORT_KEYS: bool = false;
     const FAILURES: bool = false;
 
     fn run<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) -> T;
@@ -113,6 +115,15 @@ fn kem<P: Probe>(algorithm: Algorithm, case: u64, seed: &[u8], probe: &mut P) {
             probe.run("read a cut key file", || PrivateKey::from_key_file(cut).unwrap_err());
         }
         probe.run("drop", || drop((der, pem)));
+    }
+    if P::SHORT_KEYS {
+        let generate = || ShortKey::generate_with_rng(algorithm, &mut Replay(seed)).unwrap();
+        let short = probe.run("generate a short key", generate);
+        let text = probe.run("write a short key", || short.to_text());
+        probe.secret("the short key's text", &text.as_bytes()[14..75]);
+        let read = || PrivateKey::from_key_file(text.as_bytes()).unwrap();
+        let read = probe.run("read a short key", read);
+        probe.run("drop", || drop((short, text, read)));
     }
     probe.run("drop", || drop((key, raw, imported)));
     fail_to_draw(algorithm, seed, probe);

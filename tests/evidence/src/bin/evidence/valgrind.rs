@@ -17,6 +17,7 @@ struct Taint;
 
 impl Probe for Taint {
     const PREPARED: bool = true;
+    const SHORT_KEYS: bool = true;
     const FAILURES: bool = true;
 
     fn run<T>(&mut self, _: &'static str, operation: impl FnOnce() -> T) -> T {

@@ -42,6 +42,7 @@ impl Dump {
 impl Probe for Remains {
     const PREPARED: bool = true;
     const KEY_FILES: bool = true;
+    const SHORT_KEYS: bool = true;
     const FAILURES: bool = true;
 
     fn run<T>(&mut self, name: &'static str, operation: impl FnOnce() -> T) -> T {
