@@ -55,6 +55,7 @@ def sections(quick: bool) -> dict[str, Callable[[], list[Row]]]:
         "https": partial(https.table, rounds),
         "latency": partial(https.latency, rounds),
         "distance": distance.table,
+        "round_trips": distance.round_trips,
         **{name: partial(measure, quick) for name, measure in PROGRAMS.items()},
     }
 
@@ -78,8 +79,8 @@ def main() -> None:
         parser.error(f"no section is called {', '.join(unknown)}")
     results = tables.load() | {"machine": machine()}
     for name in arguments.sections or known:
-        if name == "distance" and os.geteuid() != 0:
-            print("distance: NOT measured, as network namespaces need root")
+        if name in ("distance", "round_trips") and os.geteuid() != 0:
+            print(f"{name}: NOT measured, as network namespaces need root")
             continue
         results[name] = json.loads(
             json.dumps(known[name]()), parse_float=lambda x: round(float(x), 3)

@@ -52,18 +52,23 @@ def tunnel(results: Results) -> list[Row]:
 
 
 def files(results: Results) -> list[Row]:
-    rows = [row for row in results["files"] if (row["bytes"], row["source"]) == (10**9, "file")]
-    both_ways = {
-        row["program"]: [r for r in rows if r["program"] == row["program"]] for row in rows
-    }
-    return [
-        {
+    """For each program, encryption and then decryption of a gigabyte."""
+    rows = [row for row in results["files"] if row["bytes"] == 10**9]
+
+    def summary(program: str) -> Row:
+        own = [row for row in rows if row["program"] == program]
+        return {
             "program": program,
-            "both_seconds": [row["seconds"] for row in pair],
-            "peak_mb": max(row["peak_mb"] for row in pair),
+            "both_seconds": [row["seconds"] for row in own if row["source"] == "file"],
+            "pipe_seconds": [row["seconds"] for row in own if row["source"] == "pipe"],
+            "peak_mb": max(row["peak_mb"] for row in own),
         }
-        for program, pair in both_ways.items()
-    ]
+
+    return [summary(program) for program in dict.fromkeys(row["program"] for row in rows)]
+
+
+def round_trips(results: Results) -> list[Row]:
+    return results["round_trips"]
 
 
 def scan(results: Results) -> list[Row]:
@@ -82,5 +87,16 @@ def machine(results: Results) -> list[Row]:
 
 SUMMARIES: dict[str, Callable[[Results], list[Row]]] = {
     summary.__name__: summary
-    for summary in [machine, headline, schemes, https, distance, tunnel, files, scan, bystanders]
+    for summary in [
+        machine,
+        headline,
+        schemes,
+        https,
+        distance,
+        tunnel,
+        files,
+        scan,
+        bystanders,
+        round_trips,
+    ]
 }

@@ -48,7 +48,6 @@ impl Listing {
 struct Entry {
     /// Joined by colons.
     names: CString,
-    /// `ringless doctor` knows this provider, under any name, by the description's first word.
     description: CString,
     /// Each with the number of its operation.
     implementations: Vec<(c_int, Implementation)>,

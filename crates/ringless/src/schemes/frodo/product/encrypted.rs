@@ -174,7 +174,7 @@ impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
         // Whole groups as far as they go, and then smaller ones. The background takes a step after
         // each group of several vectors, and those steps must be evenly spaced. So with a background,
         // a run that the usual groups do not fill takes small groups throughout.
-        let small_groups = !B::IDLE && self.weights.len() % GROUP != 0;
+        let small_groups = !B::IDLE && !self.weights.len().is_multiple_of(GROUP);
         unroll!(SIZE in [7 5 3 1] {
             let wanted = match SIZE {
                 GROUP => !A::SPLITS_VECTORS && !small_groups,
@@ -182,7 +182,7 @@ impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
                 _ => SIZE == 1 || B::IDLE,
             };
             if wanted {
-                self.groups::<S, SIZE>(cpu, rounds, background, &factor, &start, &mut done, &mut sums);
+                self.groups::<S, SIZE>(cpu, rounds, background, (&factor, &start), &mut done, &mut sums);
             }
         });
         sums
@@ -198,8 +198,7 @@ impl<V: bytemuck::Pod, T, const K: usize> Pass<'_, V, T, K> {
         cpu: S,
         rounds: &LateRounds<V, impl AesRounds<V>>,
         background: &mut impl Background,
-        factor: &impl Fn([V; 2]) -> V,
-        start: &impl Fn(&T) -> V,
+        (factor, start): (&impl Fn([V; 2]) -> V, &impl Fn(&T) -> V),
         done: &mut usize,
         sums: &mut [V; K],
     ) {
