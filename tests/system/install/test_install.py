@@ -249,7 +249,7 @@ def test_wheel_passes_the_python_suite(python, wheel, env, tmp_path):
             if type cc || type cargo; then exit 1; fi
             {commands("A wheel")[1]}
         )
-        pip install -q aiohttp httpx pytest 'requests>=2.32.3'
+        pip install -q aiohttp httpx pytest 'requests>=2.32.3' truststore
         RINGLESS_TEST_OPENSSL={TOOLS}/openssl-3.6/bin/openssl python -m pytest -q suite
     """
     shell.run(script, tmp_path, env)
