@@ -5,12 +5,13 @@
 //! and no other user replace it; and it must stay readable when a program changes user.
 
 use std::env;
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use ringless_files::{Error as Refused, Output, commit_all};
 use rustix::fs::Access;
 use rustix::process::geteuid;
 
@@ -51,7 +52,7 @@ impl Store {
         loop {
             let file = self.folder.join(format!("{stem}-{number}.cnf"));
             if file.symlink_metadata().is_err() {
-                self.create(&file, text, mode).to("write", &file)?;
+                Self::create(&file, text, mode).to("write", &file)?;
             }
             let has_mode = file.metadata().is_ok_and(|it| it.permissions().mode() & 0o777 == mode);
             if has_mode && fs::read(&file).is_ok_and(|stored| stored == text) {
@@ -61,19 +62,27 @@ impl Store {
         }
     }
 
-    fn create(&self, file: &Path, text: &[u8], mode: u32) -> io::Result<()> {
-        let mut fresh = tempfile::NamedTempFile::new_in(&self.folder)?;
-        fresh.write_all(text)?;
-        fresh.as_file().set_permissions(Permissions::from_mode(mode))?;
-        let kept = fresh.as_file().metadata()?.permissions().mode() & 0o777;
-        require!(kept == mode, io::Error::other("its file system does not keep permissions"));
-        fresh.as_file().sync_all()?;
-        match fresh.persist_noclobber(file).map_err(|failure| failure.error) {
+    fn create(file: &Path, text: &[u8], mode: u32) -> io::Result<()> {
+        let write = || {
+            let output = Output::create(file, ringless_files::Access::Owner, false)?;
+            fill(output.file(), text, mode).map_err(|cause| Refused::Io(String::new(), cause))?;
+            commit_all([output])
+        };
+        match write() {
             // Another run got there first.
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-            result => result.map(drop),
+            Err(_) if file.symlink_metadata().is_ok() => Ok(()),
+            Err(Refused::Io(_, cause)) => Err(cause),
+            result => result.map_err(io::Error::other),
         }
     }
+}
+
+fn fill(mut file: &File, text: &[u8], mode: u32) -> io::Result<()> {
+    file.write_all(text)?;
+    file.set_permissions(Permissions::from_mode(mode))?;
+    let kept = file.metadata()?.permissions().mode() & 0o777;
+    require!(kept == mode, io::Error::other("its file system does not keep permissions"));
+    Ok(())
 }
 
 /// The folders in which a folder `ringless` may be made, best first.

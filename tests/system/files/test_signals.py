@@ -5,6 +5,7 @@ RINGLESS_TEST_SIGNALS is how many to send to each command. test_keys.py has the 
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import time
@@ -51,7 +52,7 @@ def job(request, alice, bob):
 
 def restore(files):
     for name in os.listdir():
-        os.unlink(name)
+        shutil.rmtree(name) if os.path.isdir(name) else os.unlink(name)
     for name, content in files.items():
         Path(name).write_bytes(content)
 
@@ -104,6 +105,35 @@ def test_random_signals_to_other_commands(line):
         return bool(new)
 
     send_random_signals(command, old, judge)
+
+
+@pytest.mark.parametrize("call", ["linkat", "?rename,?renameat,renameat2"])
+def test_a_signal_between_two_outputs_waits_for_both(call):
+    search = "params search --classical 50 --key-bits 32 --procedure frodo --out set --plot chart"
+    strace = ["strace", "-qq", "-o", os.devnull, "-e", f"inject={call}:signal=TERM"]
+    assert attempt(*strace, RINGLESS, *search.split()).returncode == -signal.SIGTERM
+    assert set(everything()) == {"set", "chart"}
+
+
+def test_random_signals_to_a_new_site():
+    """That also stores a configuration in the state folder, as `exec` does."""
+    command = words(["env", f"XDG_STATE_HOME={Path.cwd()}", RINGLESS, "config", "nginx"])
+    command += ["--site", "site", "--program", "openssl"]
+
+    def files():
+        return {str(path) for path in Path().rglob("*") if path.is_file()}
+
+    run(*command)
+    whole = files()
+    site = {name for name in whole if name.startswith("site/")}
+    assert site and whole - site
+
+    def judge(ending):
+        found = files()
+        assert ending == signal.SIGKILL or (found <= whole and found & site in (set(), site))
+        return bool(found & site)
+
+    send_random_signals(command, {}, judge)
 
 
 def test_a_signal_to_a_process_with_idle_threads_waits_for_the_renames():

@@ -1,7 +1,7 @@
 //! `config`: a configuration for OpenSSL or for a server.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
+use std::fs::Permissions;
 use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use ringless_enforce::generate::{self, Generated, ServerOptions};
 use ringless_net::socket_address;
 
 use super::advice::advise;
-use crate::files::{Access, Output};
+use crate::files::{Access, Output, commit_all};
 use crate::groups::GroupArgs;
 use crate::output::{Usage, print};
 
@@ -92,12 +92,12 @@ pub(crate) fn run(args: Args) -> Result<()> {
     };
     let text = text.map_err(advise)?;
     let Some(file) = args.out else { return print(text) };
-    Output::create(&file, Access::Everyone, args.force)?.write(&text)?;
-    if file.is_file() {
+    let output = Output::create(&file, Access::Everyone, args.force)?;
+    if output.is_staged() {
         // It holds no secret, and a process that cannot read it is classical.
-        fs::set_permissions(&file, Permissions::from_mode(0o644))?;
+        output.file().set_permissions(Permissions::from_mode(0o644))?;
     }
-    Ok(())
+    output.write(&text)
 }
 
 fn deliver(generated: Generated, force: bool) -> Result<()> {
@@ -105,10 +105,13 @@ fn deliver(generated: Generated, force: bool) -> Result<()> {
         Generated::Lines(lines) => return print(lines),
         Generated::Site { configuration, files } => (configuration, files),
     };
+    let mut outputs = Vec::new();
     for file in files {
         let access = if file.is_private { Access::Owner } else { Access::Everyone };
-        let output = Output::create(&file.path, access, force && file.is_configuration)?;
-        output.write(file.text.as_bytes())?;
+        let mut output = Output::create(&file.path, access, force && file.is_configuration)?;
+        output.write_all(file.text.as_bytes())?;
+        outputs.push(output);
     }
+    commit_all(outputs)?;
     print(configuration + "\n")
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::input::one_of;
 use super::report::{FileArgs, Report, ThreadArgs, cells, merged, refined_fields, refined_text};
+use crate::files::commit_all;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -51,7 +52,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Report> {
-    let (out, plot) = (args.files.other(args.out.as_deref())?, args.files.plot()?);
+    let (mut out, mut plot) = (args.files.other(args.out.as_deref())?, args.files.plot()?);
     let Args { classical, quantum, plausible, key_bits, table_bits, procedure, .. } = args;
     let quantum = quantum.or(classical.or(plausible).is_none().then_some(128.0));
     let at_least = Bits { classical, quantum, plausible };
@@ -86,18 +87,19 @@ pub(super) fn run(args: Args) -> Result<Report> {
     }
     report.warnings(&found.warnings);
     report.fields(&json!({ "bits": best.bits, "winners": all, "warnings": found.warnings }))?;
-    match out.zip(args.out.as_ref()) {
+    match out.as_mut().zip(args.out.as_ref()) {
         Some((out, path)) => {
-            out.write(best.set.to_toml()?.as_bytes())?;
+            out.write_all(best.set.to_toml()?.as_bytes())?;
             report.paragraph(format!("The first is saved in {}.", path.display()))
         }
         None => report.paragraph("To save the first, add --out FILE.toml."),
     };
 
-    if let Some(plot) = plot {
+    if let Some(plot) = &mut plot {
         let neighbours = args.threads.run(|bar| goal.neighbours(args.model, showing(bar)))??;
-        plot.write(Chart::frontier(&goal, args.model, &best, &neighbours)?.svg()?.as_bytes())?;
+        plot.write_all(Chart::frontier(&goal, args.model, &best, &neighbours)?.svg()?.as_bytes())?;
     }
+    commit_all(out.into_iter().chain(plot))?;
     Ok(report)
 }
 
