@@ -214,7 +214,10 @@ def is_a_pair():
 def test_a_signal_among_the_renames_leaves_a_pair(ending, call):
     names = sorted(os.listdir())
     injection = f"inject={call}:signal={ending}"
-    result = attempt("strace", "-o", os.devnull, "-e", injection, *KEYGEN)
+    # A background job inherits an order to ignore SIGHUP.
+    result = attempt(
+        "env", "--default-signal", "strace", "-o", os.devnull, "-e", injection, *KEYGEN
+    )
     assert result.returncode == -signal.Signals[f"SIG{ending}"]
     assert sorted(os.listdir()) == names and is_a_pair()
 

@@ -16,6 +16,7 @@ import psutil
 import pytest
 from programs import attempt, everything, ringless, run
 from support.commands import words
+from support.folders import public_folder
 from support.paths import RINGLESS
 
 COUNT = int(os.environ.get("RINGLESS_TEST_SIGNALS", "100"))
@@ -116,24 +117,28 @@ def test_a_signal_between_two_outputs_waits_for_both(call):
 
 
 def test_random_signals_to_a_new_site():
-    """That also stores a configuration in the state folder, as `exec` does."""
-    command = words(["env", f"XDG_STATE_HOME={Path.cwd()}", RINGLESS, "config", "nginx"])
-    command += ["--site", "site", "--program", "openssl"]
+    command = words([RINGLESS, "config", "nginx", "--site", "site", "--program", "openssl"])
 
     def files():
-        return {str(path) for path in Path().rglob("*") if path.is_file()}
+        return {path for path in Path().rglob("*") if path.is_file()}
 
     run(*command)
     whole = files()
-    site = {name for name in whole if name.startswith("site/")}
-    assert site and whole - site
 
     def judge(ending):
         found = files()
-        assert ending == signal.SIGKILL or (found <= whole and found & site in (set(), site))
-        return bool(found & site)
+        assert ending == signal.SIGKILL or found in (set(), whole)
+        return bool(found)
 
     send_random_signals(command, {}, judge)
+
+
+def test_a_signal_leaves_no_temporary_file_in_the_state_folder():
+    strace = ["strace", "-qq", "-o", os.devnull, "-e", "inject=linkat:signal=TERM"]
+    with public_folder() as state:
+        command = [*strace, "-E", f"XDG_STATE_HOME={state}", RINGLESS, "config", "environment"]
+        assert attempt(*command).returncode == -signal.SIGTERM
+        assert [file.suffix for file in Path(state, "ringless").iterdir()] == [".cnf"]
 
 
 def test_a_signal_to_a_process_with_idle_threads_waits_for_the_renames():

@@ -14,7 +14,7 @@ use crate::Shell;
 fn listen(answer: impl Fn(TcpStream) + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
-    std::thread::spawn(move || listener.incoming().take(200).flatten().for_each(answer));
+    std::thread::spawn(move || listener.incoming().take(1000).flatten().for_each(answer));
     address
 }
 
